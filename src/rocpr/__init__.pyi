@@ -1,0 +1,2 @@
+from .errors import DataWarning as DataWarning
+from .errors import InputError as InputError
