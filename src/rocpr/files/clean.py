@@ -1,0 +1,204 @@
+"""One wanted column, cleaned alike in every piece of every file.
+
+What a column is (whole numbers, dates, text) and how its labels are spelled can depend on its last row.
+So every piece is first shown to `Column.study`, and only then finished by `Column.finish`.
+"""
+
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+
+import polars as pl
+
+from rocpr.errors import InputError
+from rocpr.files.numbers import (
+    SPREADSHEET_ERROR,
+    Numbers,
+    Refuse,
+    as_booleans,
+    is_missing,
+    spreadsheet_error,
+)
+from rocpr.files.table import Kind, Table, shown
+
+# Past this many distinct values a column holds ids, in which letter case can matter.
+_MOST_SPELLINGS = {"number": 0, "label": 100_000, "key": 1_000}
+_ISO_DATE = r"^\d{4}-\d\d-\d\d$"
+_ISO_TIME = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?)?$"
+_ZONE = r"(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(?::?\d\d)?)$"
+
+
+class Column:
+    """What has been learnt so far about a wanted column."""
+
+    def __init__(self, name: str, kind: Kind) -> None:
+        self.name = name
+        self.kind = kind
+        self._dtypes: set[pl.DataType] = set()
+        self._negative = False
+        self._spellings: dict[str, None] | None = {}
+        self._numbers: dict[Table, Numbers] = {}
+
+    def study(self, cells: pl.Series, table: Table, start: int) -> pl.Series:
+        """A piece in its narrowest type. `start` is the row of `table` at which the piece begins."""
+        values = self.narrow(cells, table, start)
+        if values.null_count() < len(values):
+            self._dtypes.add(values.dtype)
+            if values.dtype.is_signed_integer() and not self._negative:
+                self._negative = values.min() < 0  # type: ignore[operator]
+        if is_text(values) and self._spellings is not None:
+            most = _MOST_SPELLINGS[self.kind]
+            distinct = values.drop_nulls().unique(maintain_order=True).head(most + 1)
+            self._spellings |= dict.fromkeys(distinct.to_list())
+            if len(self._spellings) > most:
+                self._spellings = None
+        return values
+
+    def settled(self) -> bool:
+        """Whether further rows can no longer change the outcome."""
+        return pl.Float64() in self._dtypes if self.kind == "number" else self._spellings is None
+
+    def finish(self, cells: pl.Series, values: pl.Series) -> pl.Series:
+        """A piece in the type and spelling of the whole column, given `narrow`'s values for its cells."""
+        dtype = self.dtype()
+        if dtype not in (pl.String, pl.Categorical):
+            return values.cast(dtype)
+        if not is_text(values):
+            values = self._text(_trimmed(cells))
+        usual: dict[str, str] = {}
+        changes = {}
+        for spelling in self._spellings or ():
+            folded = " ".join(unicodedata.normalize("NFC", spelling).split())
+            if self.kind == "label" or not any(map(str.isdigit, folded)):
+                folded = folded.casefold()
+            if (first := usual.setdefault(folded, spelling)) != spelling:
+                changes[spelling] = first
+        return (values.cast(pl.String).replace(changes) if changes else values).cast(dtype)
+
+    def dtype(self) -> pl.DataType:
+        """The type that holds every piece studied."""
+        text = pl.Categorical() if self.kind == "label" else pl.String()
+        dtypes = self._dtypes
+        if not dtypes:
+            return pl.Float64() if self.kind == "number" else text
+        if len(dtypes) == 1 and not dtypes & {pl.String(), pl.Categorical()}:
+            return next(iter(dtypes))
+        numeric = all(each.is_numeric() or (each == pl.Boolean and self.kind != "key") for each in dtypes)
+        if numeric or all(each in (pl.Date, pl.Datetime) for each in dtypes):
+            with suppress(pl.exceptions.PolarsError):
+                empty = [pl.DataFrame(schema={"": each}) for each in dtypes]
+                common = pl.concat(empty, how="vertical_relaxed").dtypes[0]
+                if common == pl.Int128:
+                    return pl.Float64() if self._negative else pl.UInt64()
+                return common
+        return text
+
+    def narrow(self, cells: pl.Series, table: Table, start: int) -> pl.Series:
+        """A piece in its narrowest type, with nothing learnt from it."""
+
+        def refuse(row: int, problem: str) -> InputError:
+            where = f"{table.name}, row {table.row_number(start + row)}"
+            return InputError(f"{where}, column {shown(self.name)}: {problem}")
+
+        dtype = cells.dtype
+        if dtype.is_decimal() or dtype in (pl.Int128, pl.UInt128):
+            cells = cells.cast(pl.String)
+        if cells.null_count() == len(cells):
+            return pl.Series(cells.name).extend_constant(None, len(cells))
+        if not is_text(cells):
+            if dtype.is_numeric() or dtype == pl.Boolean or (dtype.is_temporal() and self.kind == "key"):
+                return cells
+            raise InputError(
+                f"{table.name}, column {shown(self.name)} holds values of type {dtype}, not "
+                f"{'numbers' if self.kind == 'number' else 'numbers or text'}. "
+                "Choose another column, or save the part that you need as a column of its own."
+            )
+        if self.kind == "key":
+            return _keys(self._text(_trimmed(cells)), refuse)
+        if table not in self._numbers:
+            self._numbers[table] = Numbers(table.decimal_mark(cells.name))
+        if self.kind == "number":
+            return self._numbers[table].read(cells.cast(pl.String), refuse)
+        return _by_distinct(cells, refuse, lambda *each: self._labels(self._numbers[table], *each))
+
+    def _text(self, cells: pl.Series) -> pl.Series:
+        # NA is a country as well, so among keys that are text only an empty cell is missing.
+        return cells.set(cells == "" if self.kind == "key" else is_missing(cells), None)
+
+    def _labels(self, numbers: Numbers, cells: pl.Series, refuse: Refuse) -> pl.Series:
+        cells = self._text(_trimmed(cells))
+        _check_computed(cells, refuse)
+        if (cells == "None").any():
+            return cells
+        try:
+            # The rows of a failure are not looked up, as it only means that the labels are text.
+            values = numbers.read(cells, lambda _, problem: InputError(problem))
+        except InputError:
+            return cells
+        small = values.cast(pl.Int8, strict=False)
+        return small if values.dtype != pl.Boolean and small.eq_missing(values).all() else values
+
+
+def is_text(cells: pl.Series) -> bool:
+    """Whether a column holds text, however it is stored."""
+    return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String).str.strip_chars()
+
+
+def _by_distinct(
+    cells: pl.Series, refuse: Refuse, clean: Callable[[pl.Series, Refuse], pl.Series]
+) -> pl.Series:
+    """Clean each distinct value once, as a label column has few of them."""
+    cells = cells.cast(pl.Categorical)
+    distinct = cells.unique(maintain_order=True).drop_nulls()
+    text = distinct.cast(pl.String)
+    values = clean(text, lambda row, problem: refuse((cells == text[row]).arg_true()[0], problem))
+    if values.dtype == pl.String:
+        if values.equals(text):
+            return cells
+        values = values.cast(pl.Categorical)
+    return cells.to_physical().replace_strict(distinct.to_physical(), values, return_dtype=values.dtype)
+
+
+def _check_computed(cells: pl.Series, refuse: Refuse) -> None:
+    if (failed := cells.str.contains(SPREADSHEET_ERROR)).any():
+        row = failed.arg_true()[0]
+        raise refuse(row, spreadsheet_error(cells[row]) or "")
+
+
+def _keys(cells: pl.Series, refuse: Refuse) -> pl.Series:
+    """Whole numbers, booleans or dates where no two keys become one by it; otherwise text."""
+    if _typed_keys(cells.head(100)) is not None and (typed := _typed_keys(cells)) is not None:
+        return typed
+    _check_computed(cells, refuse)
+    return cells
+
+
+def _typed_keys(cells: pl.Series) -> pl.Series | None:
+    cells = cells.set(is_missing(cells), None)
+    whole = cells.cast(pl.Int64, strict=False)
+    if whole.cast(pl.String).equals(cells):
+        return whole
+    if cells.str.contains(_ISO_DATE).all():
+        dates = cells.str.to_date("%Y-%m-%d", strict=False)
+    elif cells.str.contains(_ISO_TIME).all():
+        dates = _times(cells)
+    else:
+        return as_booleans(cells)
+    return dates if dates.null_count() == cells.null_count() else None
+
+
+def _times(cells: pl.Series) -> pl.Series:
+    """ISO times, in UTC if they have offsets. Those with none are null if others have one."""
+    full = (
+        cells.str.replace(r"^(.{10})$", "${1}T00:00")
+        .str.replace(r"^(.{10}) ", "${1}T")
+        .str.replace(r"(T\d\d:\d\d)($|[^:])", "${1}:00${2}")
+    )
+    if not full.str.contains(_ZONE).any():
+        return full.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False)
+    full = full.str.replace(_ZONE, "${1}${2}").str.replace("(Z|UTC)$", "+00")
+    return full.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", strict=False)

@@ -1,0 +1,81 @@
+"""Parquet and Arrow IPC files."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
+
+import polars as pl
+
+from rocpr.errors import InputError
+from rocpr.files.disk import File
+from rocpr.files.table import SAMPLE_ROWS, Kind, Table, column_names
+
+# Each slice opens the file afresh, so small ones would spend their time on its metadata.
+_FEWEST_ROWS = 1 << 16
+
+
+class Columnar(Table):
+    """A file whose columns have types of their own."""
+
+    typed = True
+
+    def __init__(
+        self, file: File, form: Literal["Parquet", "Arrow", "Arrow stream"], folder: Path | None = None
+    ) -> None:
+        self.name = file.name
+        self._file, self._form = file, form
+        with self._readable():
+            if form == "Parquet":
+                scan = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+            elif form == "Arrow":
+                scan = pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
+            else:
+                scan = pl.read_ipc_stream(file.path.read_bytes()).lazy()
+            stored = scan.collect_schema().names()
+            self._rows: int = scan.select(pl.len()).collect().item()
+        self._scan = scan
+        self._cells = {
+            name: pl.nth(place).alias(str(place))
+            for place, name in enumerate(column_names(stored, self.name))
+        }
+        self._partition = {
+            name: None if value == "__HIVE_DEFAULT_PARTITION__" else value
+            for step in (Path(file.name).relative_to(folder).parts[:-1] if folder else ())
+            for name, equals, value in [map(unquote, step.partition("="))]
+            if equals and name not in self._cells
+        }
+        self.columns = (*self._cells, *self._partition)
+
+    def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
+        # One query for each slice, because a streaming query reads ahead and keeps the file mapped.
+        step = max(self._rows if rows is None else rows, _FEWEST_ROWS)
+        for start in range(0, max(self._rows, 1), step):
+            yield self._slice(list(wanted), start, min(step, self._rows - start))
+
+    def sample(self) -> pl.DataFrame:
+        return self._slice(list(self.columns), 0, min(SAMPLE_ROWS, self._rows))
+
+    def estimated_rows(self) -> int:
+        return self._rows
+
+    def _slice(self, names: list[str], start: int, rows: int) -> pl.DataFrame:
+        stored = [name for name in names if name in self._cells]
+        with self._readable():
+            frame = self._scan.select(self._cells[name] for name in stored).slice(start, rows).collect()
+        cells = dict(zip(stored, frame, strict=True))
+        for name in self._partition.keys() & names:
+            cells[name] = pl.repeat(self._partition[name], rows, dtype=pl.String, eager=True)
+        return pl.DataFrame([cells[name].alias(name) for name in names])
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            reason = str(error).partition("\n")[0]
+            raise InputError(
+                f"{self.name} is not a readable {self._form} file ({reason}). "
+                "If it is damaged or cut short, make a new copy."
+            ) from error

@@ -1,0 +1,232 @@
+"""From the names that a user types to plain files that can be read more than once."""
+
+import glob
+import os
+import re
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from io import TextIOWrapper
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+from rocpr.errors import InputError, option
+
+LONGEST_LINE = 16 << 20
+_STEP = 1 << 20
+
+
+class Found(NamedTuple):
+    """An input file, and the folder that it is a part of if the user named one."""
+
+    name: str
+    folder: Path | None = None
+
+
+def find(names: Sequence[str]) -> list[Found]:
+    """Expand patterns and folders, refusing a file that would be counted twice."""
+    found = [each for name in names for each in _expand(name)]
+    seen: dict[object, str] = {}
+    for name, _ in found:
+        with reading(name):
+            status = None if name == "-" else Path(name).stat()
+        identity = status and (status.st_dev, status.st_ino or os.path.realpath(name))
+        if identity in seen:
+            again = "" if seen[identity] == name else f" (also as {seen[identity]})"
+            raise InputError(f"{name} is given twice{again}, so its rows would count twice. Give it once.")
+        seen[identity] = name
+    return found
+
+
+def _expand(name: str) -> list[Found]:
+    if name == "-":
+        return [Found(name)]
+    if re.match(r"[A-Za-z][\w+.-]+://", name):
+        raise InputError(f"{name} is a URL, and only local files are read. Download it first.")
+    if not name:
+        raise InputError("the file name is empty. Give the path of a file, or - for standard input.")
+    name = os.path.expanduser(name)  # noqa: PTH111 (Path would respell the name, and raise on ~nobody)
+    matches = [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+    if not matches:
+        problem = f"no file matches {name}" if re.search(r"[*?[]", name) else f"there is no file {name}"
+        raise InputError(f"{problem}. Check the name and the current folder.")
+    return [each for match in matches for each in (_parts(match) if Path(match).is_dir() else [Found(match)])]
+
+
+def _parts(name: str) -> list[Found]:
+    folder = Path(name)
+    parts = [
+        Found(str(path), folder)
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in (".parquet", ".pq")
+        and path.is_file()
+        # Spark and Hive keep unfinished output and checksums under such names.
+        and not any(step.startswith((".", "_")) for step in path.relative_to(folder).parts)
+    ]
+    if (folder / "_delta_log").exists():
+        raise InputError(
+            f"{name} is a Delta table, whose parts can hold deleted rows. Export it as plain Parquet."
+        )
+    if not parts:
+        raise InputError(
+            f"{name} is a folder with no Parquet parts. Name a file, or a pattern such as {folder / '*.csv'}."
+        )
+    return parts
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Report the system's refusals as bad input."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror or error}.") from error
+
+
+def not_text(name: str, encoding: str | None = None) -> InputError:
+    """The error for bytes that do not decode."""
+    return InputError(
+        f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, "
+        f"for example {option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}."
+    )
+
+
+def _line_too_long(name: str) -> InputError:
+    return InputError(
+        f"{name} has a line longer than {LONGEST_LINE >> 20} MB, which is the limit. "
+        "Check that it is a table with one row on each line."
+    )
+
+
+class File:
+    """An uncompressed file that allows seeking: the user's own, or a temporary copy that goes with this object."""
+
+    def __init__(self, name: str) -> None:
+        self.name = "standard input" if name == "-" else name
+        self.path = Path(name).absolute()
+        suffixes = [suffix.lower() for suffix in self.path.suffixes]
+        self.suffix = next((each for each in suffixes[::-1] if each not in (".gz", ".zst", ".zstd")), "")
+        with reading(self.name):
+            if name == "-":
+                if sys.stdin is None or sys.stdin.isatty():
+                    raise InputError("nothing is piped to standard input. Pipe a table in, or name a file.")
+                self._copy(sys.stdin.buffer)
+            elif not self.path.is_file():
+                with self.path.open("rb") as pipe:
+                    self._copy(pipe)
+            self._unpack()
+
+    def head(self, size: int) -> bytes:
+        """The first bytes."""
+        with self.path.open("rb") as stream:
+            return stream.read(size)
+
+    def size(self) -> int:
+        """The number of bytes."""
+        return self.path.stat().st_size
+
+    def recode(self, encoding: str) -> None:
+        """Make this UTF-8, with lines that end in a line feed."""
+        try:
+            with self.path.open("rb") as stream, TextIOWrapper(stream, encoding) as text:
+                self._store(iter(lambda: text.read(_STEP).encode(), b""))
+        except LookupError:
+            raise InputError(
+                f"there is no text encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16."
+            ) from None
+        except UnicodeError:
+            raise not_text(self.name, encoding) from None
+
+    def check_lines(self) -> None:
+        """See that lines end in a line feed and are within the limit."""
+        if re.search(rb"\r[^\n]", self.head(1 << 16)):
+            self.recode("UTF-8")
+        # A line far past the limit covers one of these probes, so the file need not be read to find it.
+        with self.path.open("rb") as stream:
+            for offset in range(0, self.size() - LONGEST_LINE, LONGEST_LINE // 2):
+                stream.seek(offset)
+                if len(stream.readline(LONGEST_LINE + 1)) > LONGEST_LINE:
+                    raise _line_too_long(self.name)
+
+    def blocks(self, start: int, size: int, *, quoted: bool = False) -> Iterator[bytes]:
+        """Whole lines from byte `start` on, about `size` bytes at a time.
+
+        With `quoted`, a block does not end inside a quoted cell.
+        """
+        with self.path.open("rb") as stream:
+            while True:
+                stream.seek(start + size)
+                length = size + len(stream.readline())
+                stream.seek(start)
+                if not (block := stream.read(length)):
+                    return
+                if quoted and b'"' in block and block.count(b'"') % 2:
+                    block += _rest_of_cell(stream)
+                start += len(block)
+                yield block
+
+    def _unpack(self) -> None:
+        magic = self.head(4)
+        if magic.startswith(b"\x1f\x8b"):
+            import gzip
+            import zlib
+
+            self._decompress(cast("IO[bytes]", gzip.open(self.path)), gzip.BadGzipFile, zlib.error)  # noqa: SIM115
+        elif magic in (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"):
+            if sys.version_info >= (3, 14):
+                from compression import zstd
+            else:
+                from backports import zstd
+
+            self._decompress(cast("IO[bytes]", zstd.open(self.path)), zstd.ZstdError)
+
+    def _decompress(self, stream: IO[bytes], *errors: type[Exception]) -> None:
+        try:
+            with stream:
+                self._copy(stream)
+        except (EOFError, *errors) as error:
+            raise InputError(f"{self.name} is damaged or cut short ({error}). Make a new copy.") from error
+
+    def _copy(self, stream: IO[bytes]) -> None:
+        self._store(iter(partial(stream.read, _STEP), b""))
+
+    def _store(self, chunks: Iterator[bytes]) -> None:
+        handle, name = tempfile.mkstemp(prefix="rocpr-")
+        weakref.finalize(self, _remove, Path(name), os.getpid())
+        line, binary = 0, None
+        try:
+            with os.fdopen(handle, "wb") as copy:
+                for chunk in chunks:
+                    if binary is None:
+                        binary = chunk.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff", b"PK\x03\x04"))
+                    line = 0 if binary or b"\n" in chunk or b"\r" in chunk else line + len(chunk)
+                    if line > LONGEST_LINE:
+                        raise _line_too_long(self.name)
+                    copy.write(chunk)
+        except OSError as error:
+            if error.errno is None:
+                raise
+            raise InputError(
+                f"cannot copy {self.name} to the folder for temporary files: {error.strerror}. "
+                "Set TMPDIR to a folder with room for it."
+            ) from error
+        self.path = Path(name)
+
+
+def _remove(path: Path, owner: int) -> None:
+    # A forked child inherits the object, but the copy is still its parent's.
+    if os.getpid() == owner:
+        path.unlink(missing_ok=True)
+
+
+def _rest_of_cell(stream: IO[bytes]) -> bytes:
+    """The lines up to the one that closes a quote, or none if the quote was only a stray one."""
+    lines = bytearray()
+    while len(lines) < LONGEST_LINE and (line := stream.readline()):
+        lines += line
+        if line.count(b'"') % 2:
+            return bytes(lines)
+    return b""

@@ -1,0 +1,158 @@
+"""Writing results: whole or not at all, with every digit, and never over an input."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from rocpr.errors import InputError, listing
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
+
+_ROWS_AT_ONCE = 1 << 17
+_FORMULA = r"^(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])"
+_NUMBER = r"(?i)^ *[-+](?:[.,]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)? ?%?|inf|infinity) *$"
+
+
+def check_output(
+    path: str | PathLike[str], *, inputs: Collection[Path] = (), suffixes: Collection[str] = TABLE_SUFFIXES
+) -> None:
+    """Refuse an output that could not or should not be written, before the work is done."""
+    if Path(path).suffix.lower() not in suffixes:
+        endings = listing(list(suffixes), last="or")
+        raise InputError(f"cannot tell which format to write to {path}. End its name with {endings}.")
+    with _writing(path):
+        _target(path, inputs)
+
+
+@contextmanager
+def atomic(path: str | PathLike[str], *, inputs: Collection[Path] = ()) -> Iterator[Path]:
+    """A temporary path, with the same extension, that takes the place of `path` if the block succeeds."""
+    with _writing(path):
+        target = _target(path, inputs)
+        # Not mkstemp, whose files only their owner can read.
+        temporary = target.with_name(f".rocpr-{os.urandom(8).hex()}{Path(path).suffix}")
+        try:
+            temporary.touch(exist_ok=False)
+            if target.exists():
+                shutil.copymode(target, temporary)
+            yield temporary
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def write_frames(
+    frames: Iterable[pl.DataFrame], path: str | PathLike[str] | None, *, inputs: Collection[Path] = ()
+) -> None:
+    """Write frames with the same columns as one table: by `path`'s extension, or CSV on standard output.
+
+    A reader that closes standard output early raises `BrokenPipeError`, which is not the user's mistake.
+    """
+    if path is None:
+        with _writing("standard output"):
+            sys.stdout.writelines(_delimited(frames, ","))
+            sys.stdout.flush()
+        return
+    check_output(path, inputs=inputs)
+    suffix = Path(path).suffix.lower()
+    with atomic(path, inputs=inputs) as temporary:
+        if suffix == ".parquet":
+            _write_parquet(iter(frames), temporary)
+            return
+        if suffix in (".csv", ".tsv"):
+            text = _delimited(frames, "," if suffix == ".csv" else "\t")
+        else:
+            lines = (frame.write_ndjson() for frame in _slices(frames) if frame.height)
+            text = lines if suffix == ".jsonl" else _array(lines)
+        with temporary.open("w", encoding="utf-8", newline="") as stream:
+            stream.writelines(text)
+
+
+@contextmanager
+def _writing(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path}: {error.strerror or error}. Choose a place that is writable and has room."
+        ) from error
+
+
+def _target(path: str | PathLike[str], inputs: Collection[Path]) -> Path:
+    """The file that `path` leads to, so that a link is written through and not replaced."""
+    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path raises on ~nobody)
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}. Create it first.")
+    if target.exists():
+        if not target.is_file():
+            raise InputError(f"cannot write {path}: it is a folder or a device. Name a file.")
+        if any(each.exists() and target.samefile(each) for each in map(Path, inputs)):
+            raise InputError(f"{path} is an input, and writing to it would destroy it. Choose another name.")
+    if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
+        raise InputError(f"cannot write {path}: permission denied. Choose another place.")
+    return target
+
+
+def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Parts small enough to hold as text, with every float as the double that equals it."""
+    for frame in frames:
+        for start in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
+            yield frame.slice(start, _ROWS_AT_ONCE).cast({pl.Float32: pl.Float64, pl.Float16: pl.Float64})
+
+
+def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
+    for index, frame in enumerate(_slices(frames)):
+        if not index:
+            names = _inert(pl.Series(frame.columns, dtype=pl.String))
+            yield names.to_frame().transpose().write_csv(separator=separator, include_header=False)
+        yield pl.DataFrame(map(_inert, frame)).write_csv(separator=separator, include_header=False)
+
+
+def _inert(cells: pl.Series) -> pl.Series:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+        raise InputError(
+            f"column {cells.name!r} holds values of type {cells.dtype}, which CSV cannot. "
+            "Write a .parquet file instead."
+        )
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    cells = cells.cast(pl.String)
+    live = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
+    return ("'" + cells).zip_with(live, cells).alias(cells.name) if live.any() else cells
+
+
+def _array(blocks: Iterable[str]) -> Iterator[str]:
+    yield "["
+    for index, lines in enumerate(blocks):
+        yield (",\n" if index else "\n") + lines.rstrip("\n").replace("\n", ",\n")
+    yield "\n]\n"
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    first, second = next(frames, pl.DataFrame()), next(frames, None)
+    try:
+        if second is None:
+            first.write_parquet(path)
+            return
+        # Polars cannot append to a Parquet file, and pulling frames from its own threads would lose Ctrl-C.
+        with tempfile.TemporaryDirectory(prefix=".rocpr-", dir=path.parent) as folder:
+            parts = []
+            for index, frame in enumerate(chain([first, second], frames)):
+                parts.append(Path(folder, str(index)))
+                frame.write_parquet(parts[-1], compression="lz4", statistics=False)
+            pl.scan_parquet(parts, glob=False).sink_parquet(path)
+    except pl.exceptions.ComputeError as error:
+        if "os error" not in str(error):
+            raise
+        raise OSError(str(error)) from error
