@@ -69,7 +69,7 @@ def _values(cells: pl.Series) -> list[str]:
     """The cells that are not missing, as comparable text; none for a column of dates or lists."""
     if not (is_text(cells) or cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         return []
-    values = cells.drop_nulls().cast(pl.String).str.strip_chars()
+    values = cells.alias("").drop_nulls().cast(pl.String).str.strip_chars()
     return [value.casefold() for value in values.to_list() if value not in MISSING]
 
 
@@ -94,7 +94,7 @@ def _labels(source: Source, free: dict[str, list[str]]) -> list[str]:
     seen: dict[str, set[object]] = {name: set() for name in possible}
     for batch in source.batches(dict.fromkeys(possible, "label"), _BATCH_ROWS):
         for cells in batch:
-            known = cells.drop_nans() if cells.dtype.is_float() else cells
+            known = cells.alias("").drop_nans() if cells.dtype.is_float() else cells.alias("")
             if len(seen[cells.name]) <= 2:
                 seen[cells.name].update(known.drop_nulls().unique().head(3).to_list())
     return [name for name in possible if len(seen[name]) == 2]

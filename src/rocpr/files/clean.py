@@ -7,6 +7,7 @@ So every piece is first shown to `Column.study`, and only then finished by `Colu
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from typing import cast
 
 import polars as pl
 
@@ -45,7 +46,7 @@ class Column:
         if values.null_count() < len(values):
             self._dtypes.add(values.dtype)
             if values.dtype.is_signed_integer() and not self._negative:
-                self._negative = values.min() < 0  # type: ignore[operator]
+                self._negative = cast("int", values.min()) < 0
         if is_text(values) and self._spellings is not None:
             most = _MOST_SPELLINGS[self.kind]
             distinct = values.drop_nulls().unique(maintain_order=True).head(most + 1)
@@ -64,13 +65,13 @@ class Column:
         if dtype not in (pl.String, pl.Categorical):
             return values.cast(dtype)
         if not is_text(values):
-            values = self._text(_trimmed(cells))
+            values = self._text(_trimmed(cells.alias("")))
         usual: dict[str, str] = {}
         changes = {}
         for spelling in self._spellings or ():
-            folded = " ".join(unicodedata.normalize("NFC", spelling).split())
+            folded = " ".join(unicodedata.normalize("NFKC", spelling).split())
             if self.kind == "label" or not any(map(str.isdigit, folded)):
-                folded = folded.casefold()
+                folded = folded.casefold().removesuffix(".")
             if (first := usual.setdefault(folded, spelling)) != spelling:
                 changes[spelling] = first
         return (values.cast(pl.String).replace(changes) if changes else values).cast(dtype)
@@ -100,11 +101,12 @@ class Column:
             where = f"{table.name}, row {table.row_number(start + row)}"
             return InputError(f"{where}, column {shown(self.name)}: {problem}")
 
-        dtype = cells.dtype
+        # Polars would take a name such as ^a$ for a pattern.
+        name, dtype, cells = cells.name, cells.dtype, cells.alias("")
         if dtype.is_decimal() or dtype in (pl.Int128, pl.UInt128):
             cells = cells.cast(pl.String)
         if cells.null_count() == len(cells):
-            return pl.Series(cells.name).extend_constant(None, len(cells))
+            return pl.Series().extend_constant(None, len(cells))
         if not is_text(cells):
             if dtype.is_numeric() or dtype == pl.Boolean or (dtype.is_temporal() and self.kind == "key"):
                 return cells
@@ -116,7 +118,7 @@ class Column:
         if self.kind == "key":
             return _keys(self._text(_trimmed(cells)), refuse)
         if table not in self._numbers:
-            self._numbers[table] = Numbers(table.decimal_mark(cells.name))
+            self._numbers[table] = Numbers(table.decimal_mark(name))
         if self.kind == "number":
             return self._numbers[table].read(cells.cast(pl.String), refuse)
         return _by_distinct(cells, refuse, lambda *each: self._labels(self._numbers[table], *each))
@@ -179,8 +181,10 @@ def _keys(cells: pl.Series, refuse: Refuse) -> pl.Series:
 
 def _typed_keys(cells: pl.Series) -> pl.Series | None:
     cells = cells.set(is_missing(cells), None)
-    whole = cells.cast(pl.Int64, strict=False)
-    if whole.cast(pl.String).equals(cells):
+    # pandas writes 7 as 7.0 once its column has a missing value.
+    digits = cells.str.strip_suffix(".0")
+    whole = digits.cast(pl.Int64, strict=False)
+    if whole.cast(pl.String).equals(digits):
         return whole
     if cells.str.contains(_ISO_DATE).all():
         dates = cells.str.to_date("%Y-%m-%d", strict=False)

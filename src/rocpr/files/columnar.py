@@ -32,7 +32,8 @@ class Columnar(Table):
             elif form == "Arrow":
                 scan = pl.scan_ipc(file.path, glob=False, hive_partitioning=False)
             else:
-                scan = pl.read_ipc_stream(file.path.read_bytes()).lazy()
+                with file.path.open("rb") as stream:
+                    scan = pl.read_ipc_stream(stream).lazy()
             stored = scan.collect_schema().names()
             self._rows: int = scan.select(pl.len()).collect().item()
         self._scan = scan

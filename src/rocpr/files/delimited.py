@@ -18,13 +18,14 @@ import polars as pl
 
 from rocpr.errors import InputError, plural
 from rocpr.files.disk import LONGEST_LINE, File, not_text
-from rocpr.files.layout import CLOSING_ROWS, Row, find_header, find_totals, is_blank
-from rocpr.files.numbers import MISSING, looks_numeric, mark_shown_by
+from rocpr.files.layout import CLOSING_ROWS, SPACES, Row, find_header, find_totals, is_blank
+from rocpr.files.numbers import MISSING, mark_shown_by
 from rocpr.files.table import MOST_COLUMNS, SAMPLE_ROWS, Kind, Table, check_width, column_names, shown
 
 _SAMPLE_BYTES = 1 << 17
 _BLOCK_BYTES = 1 << 22
 _SEPARATORS = "\t;|,"
+_PLAIN = re.compile(r"[-+]?(?:[0-9]*[.,]?[0-9]*(?:e[-+]?[0-9]+)?|inf)", re.I)
 
 Types = Mapping[str, type[pl.DataType]]
 
@@ -35,7 +36,7 @@ class Delimited(Table):
     def __init__(self, file: File) -> None:
         self.name = file.name
         self._file = file
-        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+        csv.field_size_limit(max(csv.field_size_limit(), 4 * LONGEST_LINE))
         size = _SAMPLE_BYTES
         while (head := next(file.blocks(0, size, quoted=True), b"")).count(b"\n") < 20:
             if size >= min(file.size(), LONGEST_LINE // 4):
@@ -47,10 +48,11 @@ class Delimited(Table):
         self._separator = _separator(lines)
         # Polars takes a quote that follows a space for part of the cell.
         self._padded = self._separator == " " or self._separator + ' "' in text
+        rows: list[Row] = []
+        ends = []
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=self._separator, skipinitialspace=self._padded
         )
-        rows, ends = [], []
         for row in islice(reader, SAMPLE_ROWS):
             check_width(self.name, len(row))
             rows.append([] if not rows and re.match("sep=.$", text[:5]) else row)
@@ -67,10 +69,11 @@ class Delimited(Table):
         sample = self._sample
         widths = Counter(map(len, sample))
         # R's write.table gives its quoted row names no cell in the header.
-        if quoted_first and list(widths) == [len(header) + 1] and any(row[-1].strip() for row in sample):
+        named = quoted_first and len({row[0] for row in sample}) == len(sample)
+        if named and list(widths) == [len(header) + 1] and any(row[-1].strip() for row in sample):
             header = ["", *header]
         width = len(header)
-        while not header[width - 1].strip():
+        while width > 1 and not header[width - 1].strip():
             if 2 * sum(not is_blank(row[width - 1 : width]) for row in sample) > len(sample):
                 break
             width -= 1
@@ -102,7 +105,6 @@ class Delimited(Table):
         return mark_shown_by(chain.from_iterable(self._sample))
 
     def row_number(self, row: int) -> int:
-        numbers: Sequence[int] = [self._first_row]
         for _, numbers in self._blocks({self.columns[0]: pl.String}, _BLOCK_BYTES):
             if row < len(numbers):
                 return numbers[row]
@@ -126,16 +128,15 @@ class Delimited(Table):
     def _guess(self, column: str, kind: Kind) -> type[pl.DataType]:
         if kind == "key":
             return pl.String
-        cells = set(self._cells(column)) - {""}
+        cells = set(self._cells(column)) - MISSING
         if kind == "label":
             return pl.Int8 if all(re.fullmatch(r"-?[0-9]{1,2}", cell) for cell in cells) else pl.Categorical
         if all(re.fullmatch(r"[-+]?[0-9]+", cell) for cell in cells):
             return pl.Int64
-        plain = not cells & MISSING - {"NaN", "nan"} and looks_numeric(next(iter(cells - MISSING), "0"))
-        return pl.Float64 if plain and self.decimal_mark(column) else pl.String
+        return pl.Float64 if all(map(_PLAIN.fullmatch, cells)) and self.decimal_mark(column) else pl.String
 
     def _check_totals(self, wanted: Mapping[str, Kind]) -> None:
-        start = max(self._start, self._file.size() - (1 << 13))
+        start = max(self._start, self._file.size() - (1 << 13) - int(8 * self._line_bytes))
         lines = b"".join(self._file.blocks(start, _BLOCK_BYTES)).decode(errors="replace")
         reader = csv.reader(io.StringIO(lines, newline=""), delimiter=self._separator)
         rows = [row for row in islice(reader, start > self._start, None) if not is_blank(row)]
@@ -178,18 +179,36 @@ class Delimited(Table):
 
     def _read_regular(self, source: Path | bytes, types: Types) -> pl.DataFrame | None:
         """Polars' reading of the file or a block; None unless every row is complete and every cell fits."""
-        marks = {self.decimal_mark(name) for name, dtype in types.items() if dtype == pl.Float64}
-        # Polars would take 1.234 for a fraction even when told that the decimal mark is a comma.
-        if self._padded or ("," in marks and ("." in marks or any(b"." in b for b in self._bytes(source)))):
+        # Polars panics on a last cell that is one quote, as in a file cut short.
+        end = source[-64:] if isinstance(source, bytes) else self._file.tail(64)
+        if self._padded or re.search(rb'(?:^|[\n\t;|,]) *"\s*$', end):
+            return None
+        # Polars would drop the mark from a block's first cell alone, and so split one key into two.
+        if isinstance(source, bytes) and source.startswith(b"\xef\xbb\xbf"):
             return None
         width = len(self.columns)
         fields = {str(self._places[name]): name for name in types}
         schema: dict[str, type[pl.DataType]] = {str(place): pl.String for place in range(self._fields)}
         schema |= {field: types[name] for field, name in fields.items()}
+        cells = {field: pl.col(field) for field in fields}
+        marks = {f: self.decimal_mark(name) for f, name in fields.items() if types[name] == pl.Float64}
+        # Polars takes 1.234 for a fraction even when told that the decimal mark is a comma.
+        only_commas = set(marks.values()) == {","} and not any(b"." in block for block in self._bytes(source))
+        for field, mark in marks.items():
+            if mark == "," and not only_commas:
+                schema[field] = pl.String
+                pointless = cells[field].str.replace(".", "?", literal=True)
+                cells[field] = pointless.str.replace(",", ".", literal=True).cast(pl.Float64)
+        missing = {
+            field: marker
+            for field, name in fields.items()
+            if types[name].is_numeric()
+            for marker in sorted(MISSING.intersection(self._cells(name)) - {""})
+        }
         # Polars skips the rest of a line once it has the columns asked for, and so misses a long row,
-        # unless it is asked for a field past the end.
+        # unless it is asked for a field past the end. A boolean is the cheapest to ask for.
         if self._fields > len(types):
-            schema[str(self._fields)] = pl.String
+            schema[str(self._fields)] = pl.Boolean
         spare = list(schema)[width:]
         checks = {"short": pl.col(str(width - 1)).is_null()}
         if spare:
@@ -201,15 +220,16 @@ class Delimited(Table):
                     has_header=False,
                     skip_lines=self._header_lines if isinstance(source, Path) else 0,
                     separator=self._separator,
-                    decimal_comma="," in marks,
+                    decimal_comma=only_commas,
+                    null_values=missing or None,
                     schema=schema,
                     missing_columns="insert",
                     glob=False,
                 )
-                .select(*fields, **checks)
+                .select(**cells, **checks)
                 .collect()
             )
-        except (pl.exceptions.PolarsError, OSError):
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             return None
         # No rows can also mean that Polars took the first bytes for the start of a compressed stream.
         if frame.is_empty() or (spare and frame["long"].any()):
@@ -295,5 +315,5 @@ def _has_blank_row(frame: pl.DataFrame) -> bool:
                 return False
             frame = frame.filter(cells.is_null())
         else:
-            frame = frame.filter((cells.cast(pl.String).str.strip_chars() == "").fill_null(True))
+            frame = frame.filter((cells.cast(pl.String).str.strip_chars(SPACES) == "").fill_null(True))
     return not frame.is_empty()

@@ -6,12 +6,12 @@ import re
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from rocpr.errors import InputError, option
 
@@ -102,7 +102,7 @@ def _line_too_long(name: str) -> InputError:
 
 
 class File:
-    """An uncompressed file that allows seeking: the user's own, or a temporary copy that goes with this object."""
+    """An uncompressed, seekable file: the user's own, or a temporary copy that goes with this object."""
 
     def __init__(self, name: str) -> None:
         self.name = "standard input" if name == "-" else name
@@ -123,6 +123,12 @@ class File:
         """The first bytes."""
         with self.path.open("rb") as stream:
             return stream.read(size)
+
+    def tail(self, size: int) -> bytes:
+        """The last bytes."""
+        with self.path.open("rb") as stream:
+            stream.seek(max(0, self.size() - size))
+            return stream.read()
 
     def size(self) -> int:
         """The number of bytes."""
@@ -174,20 +180,20 @@ class File:
             import gzip
             import zlib
 
-            self._decompress(cast("IO[bytes]", gzip.open(self.path)), gzip.BadGzipFile, zlib.error)  # noqa: SIM115
+            self._decompress(gzip.open, EOFError, gzip.BadGzipFile, zlib.error)
         elif magic in (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"):
             if sys.version_info >= (3, 14):
                 from compression import zstd
             else:
                 from backports import zstd
 
-            self._decompress(cast("IO[bytes]", zstd.open(self.path)), zstd.ZstdError)
+            self._decompress(zstd.open, EOFError, zstd.ZstdError)
 
-    def _decompress(self, stream: IO[bytes], *errors: type[Exception]) -> None:
+    def _decompress(self, opener: Callable[[Path], Any], *errors: type[Exception]) -> None:
         try:
-            with stream:
+            with opener(self.path) as stream:
                 self._copy(stream)
-        except (EOFError, *errors) as error:
+        except errors as error:
             raise InputError(f"{self.name} is damaged or cut short ({error}). Make a new copy.") from error
 
     def _copy(self, stream: IO[bytes]) -> None:

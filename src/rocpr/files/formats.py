@@ -12,7 +12,7 @@ _SAS_MAGIC = bytes(12) + b"\xc2\xea\x81\x60"
 _NOT_READ = {
     rb"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as .xlsx with no password",
     rb"BZh[1-9]1AY|\xfd7zXZ": "compressed with bzip2 or xz. Unpack it, or pipe it in",
-    rb"%PDF-|\x93NUMPY|\x89HDF|SQLite format|ORC|Obj\x01": "in a format that is not read. Save it as CSV or Parquet",
+    rb"%PDF-|\x93NUMPY|\x89HDF|SQLite format|ORC|Obj\x01": "in a format that is not read. Save it as CSV",
 }
 
 

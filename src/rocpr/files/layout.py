@@ -16,11 +16,12 @@ _TOTAL = re.compile(
 _STATISTIC = re.compile(r"(?:sum|mean|average|avg|median):?", re.I)
 _ROWS_SEARCHED = 200
 CLOSING_ROWS = 3
+SPACES = " \t\r\n\u00a0\u3000"
 
 
 def is_blank(row: Row) -> bool:
     """Whether a row has nothing but separators and spaces."""
-    return not "".join(row).strip()
+    return not "".join(row).strip(SPACES)
 
 
 def find_header(rows: Sequence[Row], name: str) -> int:
@@ -32,16 +33,17 @@ def find_header(rows: Sequence[Row], name: str) -> int:
     }
     if not trimmed:
         raise InputError(f"{name} is empty. It needs a header row, and a row for each case.")
-    uncommented = {index: row for index, row in trimmed.items() if not row[0].startswith("#")}
     filled = {index: _filled(row) for index, row in trimmed.items()}
     usual = sorted(filled.values())[len(filled) // 2]
     wide = [index for index in trimmed if 2 * filled[index] > usual] or list(trimmed)
     data = _first_data_row({index: trimmed[index] for index in wide})
     above = [index for index in wide if index < data] or wide[:1]
-    # Notes end at a blank row, while a units row follows its header directly.
-    header = max(above, key=lambda index: (filled[index], index in uncommented, index - 1 not in trimmed))
-    later = [index for index in above if filled[index] == filled[header] and index - 1 not in trimmed]
-    header = max(header, *(index for index in later if index in uncommented), 0)
+    most = max(filled[index] for index in above)
+    fullest = [index for index in above if filled[index] == most]
+    # Notes end at a blank row or are marked with #, while a units row follows its header directly.
+    plain = {index for index, row in trimmed.items() if not row[0].startswith("#")}
+    starts = [index for index in fullest if index in plain and index - 1 not in plain]
+    header = max((each for each in starts if not any(map(looks_numeric, trimmed[each]))), default=fullest[0])
     names = [cell for cell in trimmed[header] if cell]
     if all(map(looks_numeric, names)) and names != [str(place) for place in range(len(names))]:
         raise InputError(

@@ -71,7 +71,9 @@ class Numbers:
 
     def read(self, cells: pl.Series, refuse: Refuse) -> pl.Series:
         """Whole numbers as 64-bit integers, others as Float64, true and false as booleans."""
-        if self.mark == "." and not self.percentages and (plain := _cast(cells)) is not None:
+        plain = _cast(cells) if self.mark == "." and not self.percentages else None
+        # A NaN must not turn whole numbers into floats.
+        if plain is not None and not (plain.dtype.is_float() and plain.is_nan().any()):
             return plain
         cells = cells.str.strip_chars()
         cells = cells.set(is_missing(cells) | (cells == "None"), None)
@@ -156,5 +158,5 @@ def _cast(cells: pl.Series) -> pl.Series | None:
         if not first.cast(dtype, strict=False).has_nulls():
             values = cells.cast(dtype, strict=False)
             if values.null_count() == cells.null_count():
-                return values if dtype != pl.Float64 or values.is_not_nan().any() else values.fill_nan(None)
+                return values
     return None

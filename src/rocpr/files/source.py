@@ -1,7 +1,7 @@
 """One or more files, read as one table of clean columns."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -51,10 +51,11 @@ class Source:
                 known = set(map(loosely, columns))
                 columns |= dict.fromkeys(name for name in new if loosely(name) not in known)
         self.columns = tuple(columns)
+        self._names = columns
 
     def resolve(self, name: str) -> str:
         """The column of this name: exactly, or else ignoring letter case and spaces."""
-        if match := _match(name, self.columns, self.name):
+        if match := _match(name, self._names, self.name):
             return match
         raise InputError(f"{self.name}: {unknown('column', name, self.columns)}")
 
@@ -91,20 +92,23 @@ class Source:
 
     def read_all(self) -> pl.DataFrame:
         """Every column, row for row with `read`. The cells of text files stay the text that they were."""
-        frames = [pl.DataFrame(schema=dict.fromkeys(self.columns, pl.Null))]
+        # Numbered for the while, as Polars would take a name such as ^a$ for a pattern.
+        places = {name: str(place) for place, name in enumerate(self.columns)}
+        frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.Null))]
         for table in self._tables:
-            wanted: dict[str, Kind] = {
-                name: "key" for name in self.columns if _match(name, table.columns, table.name)
-            }
+            own = dict.fromkeys(table.columns)
+            wanted: dict[str, Kind] = {name: "key" for name in self.columns if _match(name, own, table.name)}
             for _, piece in self._pieces(table, wanted, None):
-                piece.columns = list(wanted)
+                piece.columns = [places[name] for name in wanted]
                 frames.append(piece)
         try:
-            return pl.concat(frames, how="diagonal_relaxed")
+            whole = pl.concat(frames, how="diagonal_relaxed")
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"{self.name}: a column has types that do not go together ({error}). Give one file at a time."
             ) from error
+        whole.columns = list(self.columns)
+        return whole
 
     def sample(self) -> pl.DataFrame:
         """The first rows of the first file that has any, not cleaned."""
@@ -134,9 +138,10 @@ class Source:
         self, table: Table, wanted: Mapping[str, Kind], rows: int | None
     ) -> Iterator[tuple[int, pl.DataFrame]]:
         """A file's pieces under its own column names, each with the row at which it starts."""
+        names = dict.fromkeys(table.columns)
         own: dict[str, Kind] = {}
         for name, kind in wanted.items():
-            match = _match(name, table.columns, table.name)
+            match = _match(name, names, table.name)
             if match is None or match in own:
                 raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
             own[match] = kind
@@ -164,7 +169,7 @@ class Source:
         return [self._surveyed[each] for each in wanted.items()]
 
 
-def _match(name: str, columns: Sequence[str], where: str) -> str | None:
+def _match(name: str, columns: Collection[str], where: str) -> str | None:
     if name in columns:
         return name
     loose = loosely(name)

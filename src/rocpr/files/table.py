@@ -12,7 +12,7 @@ Kind = Literal["number", "label", "key"]
 """What a column is wanted as: a score or weight, a class, or the name of a slice or cluster."""
 
 SAMPLE_ROWS = 1_000
-MOST_COLUMNS = 100_000
+MOST_COLUMNS = 20_000
 
 
 class Table(ABC):

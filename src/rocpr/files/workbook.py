@@ -1,7 +1,7 @@
 """A sheet of an xlsx workbook.
 
-fastexcel reads the values. It gives a failed or uncomputed formula as an empty cell, and holds a sheet's whole
-rectangle in memory, so the sheet's XML is first searched for such cells and for its extent.
+fastexcel reads the values. It gives a failed or uncomputed formula as an empty cell, and holds a sheet's
+whole rectangle in memory, so the sheet's XML is first searched for such cells and for its extent.
 """
 
 import html
@@ -46,7 +46,8 @@ class Sheet(Table):
     def __init__(self, file: File, sheet: str | None) -> None:
         try:
             with zipfile.ZipFile(file.path) as archive:
-                sheet, grid = _Workbook(file, archive).choose(sheet)
+                book = _Workbook(file, archive)
+                sheet, grid = book.choose(sheet)
         except _DAMAGE as error:
             reason = str(error).partition("\n")[0]
             raise InputError(
@@ -66,6 +67,7 @@ class Sheet(Table):
             if typed.strip() or used.any()
         )
         self.columns = tuple(self._cells.columns)
+        self._with_commas = {names[place] for place in book.with_commas[sheet]}
 
     def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
         height = self._cells.height
@@ -84,6 +86,8 @@ class Sheet(Table):
         return int(self._numbers[row])
 
     def decimal_mark(self, column: str) -> str | None:
+        if column in self._with_commas:
+            return ","
         cells = self._cells[column].head(SAMPLE_ROWS).drop_nulls().to_list()
         return mark_shown_by(cells) or (None if any("," in cell for cell in cells) else ".")
 
@@ -97,7 +101,7 @@ class _Workbook:
             )
         if sum(part.file_size for part in archive.infolist()) > LARGEST_UNPACKED:
             raise InputError(
-                f"{file.name} unpacks to more than {LARGEST_UNPACKED >> 30} GB, which is the limit. Save it as CSV."
+                f"{file.name} unpacks to more than the limit of {LARGEST_UNPACKED >> 30} GB. Save it as CSV."
             )
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -112,6 +116,7 @@ class _Workbook:
         self._hidden = {sheet.get("name") for sheet in sheets if sheet.get("state", "visible") != "visible"}
         self._never_computed = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
         self._reader = fastexcel.read_excel(file.path.read_bytes())
+        self.with_commas: dict[str, list[int]] = {}
 
     def choose(self, sheet: str | None) -> tuple[str, pl.DataFrame]:
         """The named sheet, or the only one that has a table."""
@@ -134,12 +139,13 @@ class _Workbook:
 
     def _grid(self, sheet: str) -> pl.DataFrame:
         """Every cell as text, from row 1 and column A."""
-        failures, left = self._search(sheet)
-        text, numbers = (
-            self._reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
-            for dtype in ("string", "float")
-        )
-        columns = [pl.Series(dtype=pl.String)] * left + list(map(_with_all_digits, text, numbers))
+        failures = self._failures(sheet)
+        loaded = self._load(sheet, "string")
+        text = loaded.to_polars()
+        left = min((column.absolute_index for column in loaded.selected_columns), default=0)
+        columns = list(map(_in_full, text, self._load(sheet, "float").to_polars()))
+        self.with_commas[sheet] = [left + place for place in self._respell(sheet, columns)]
+        columns = [pl.Series(dtype=pl.String)] * left + columns
         height = max([text.height, *(max(cells) + 1 for cells in failures.values())])
         columns += [pl.Series(dtype=pl.String)] * (max(failures, default=0) + 1 - len(columns))
         columns = [cells.extend_constant(None, height - len(cells)) for cells in columns]
@@ -147,8 +153,27 @@ class _Workbook:
             columns[place].scatter(list(cells), list(cells.values()))
         return pl.DataFrame(cells.alias(str(place)) for place, cells in enumerate(columns))
 
-    def _search(self, sheet: str) -> tuple[dict[int, dict[int, str]], int]:
-        """The text of each failed cell by column and row, and the first column with a value."""
+    def _load(self, sheet: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+        return self._reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
+
+    def _respell(self, sheet: str, columns: list[pl.Series]) -> list[int]:
+        """The columns with numbers typed as text with a decimal comma. Their true numbers get one too."""
+        marked = r"^\s*[-+\u2212]?[0-9]*[.,][0-9.,]+\s*%?\s*$"
+        commas = (cells.filter(cells.str.contains(",") & cells.str.contains(marked)) for cells in columns)
+        if "," not in map(mark_shown_by, commas):
+            return []
+        places = []
+        # Only a true number can be read as a boolean.
+        for place, truth in enumerate(self._load(sheet, "boolean").to_polars()):
+            cells = columns[place]
+            typed = cells.filter(truth.is_null() & cells.str.contains(marked))
+            if len(typed) and mark_shown_by(typed) != ".":
+                columns[place] = cells.zip_with(truth.is_null(), cells.str.replace(".", ",", literal=True))
+                places.append(place)
+        return places
+
+    def _failures(self, sheet: str) -> dict[int, dict[int, str]]:
+        """The text of each failed cell, by column and row."""
         failures: dict[int, dict[int, str]] = {}
         zeros: dict[int, dict[int, str]] = {}
         computed = not self._never_computed
@@ -173,10 +198,10 @@ class _Workbook:
                     zeros.setdefault(place, {})[row] = formula
                 else:
                     computed = True
-        # Programs that write formulas but cannot compute them store 0, and ask for a recalculation on opening.
+        # Programs that cannot compute their formulas store 0, and ask for a recalculation on opening.
         for place, cells in {} if computed else zeros.items():
             failures.setdefault(place, {}).update(cells)
-        return failures, min(map(_place, letters), default=0)
+        return failures
 
     def _xml(self, sheet: str) -> Iterator[bytes]:
         """The sheet's XML in stretches of whole cells."""
@@ -188,11 +213,12 @@ class _Workbook:
                 yield cells + end
 
 
-def _with_all_digits(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """fastexcel rounds a number that it gives as text. Text that only looks like one, such as 007, is kept."""
+def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel rounds a number that it gives as text. Text such as 007 is kept as it is."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     is_number = text.str.contains(r"^-?[0-9.]+$")
-    return numbers.cast(pl.String).zip_with(rounded & is_number, text)
+    days = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
+    return numbers.cast(pl.String).zip_with(rounded & is_number, days)
 
 
 def _place(letters: bytes) -> int:

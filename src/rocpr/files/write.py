@@ -127,9 +127,9 @@ def _inert(cells: pl.Series) -> pl.Series:
         )
     if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return cells
-    cells = cells.cast(pl.String)
-    live = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
-    return ("'" + cells).zip_with(live, cells).alias(cells.name) if live.any() else cells
+    text = cells.alias("").cast(pl.String)
+    live = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return ("'" + text).zip_with(live, text).alias(cells.name) if live.any() else cells
 
 
 def _array(blocks: Iterable[str]) -> Iterator[str]:
