@@ -55,8 +55,7 @@ def _sole(source: Source, role: str, holding: str, candidates: list[str]) -> str
     if candidates:
         names = listing([repr(name) for name in candidates], most=20, last="or")
         raise InputError(
-            f"{source.name}: the {role} could be column {names}. "
-            f"Name it, for example {option(role, candidates[0])}."
+            f"{source.name}: the {role} could be column {names}. Name it, for example {option(role, candidates[0])}."
         )
     names = listing([repr(name) for name in source.columns], most=20)
     raise InputError(

@@ -150,9 +150,7 @@ def _trimmed(cells: pl.Series) -> pl.Series:
     return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String).str.strip_chars()
 
 
-def _by_distinct(
-    cells: pl.Series, refuse: Refuse, clean: Callable[[pl.Series, Refuse], pl.Series]
-) -> pl.Series:
+def _by_distinct(cells: pl.Series, refuse: Refuse, clean: Callable[[pl.Series, Refuse], pl.Series]) -> pl.Series:
     """Clean each distinct value once, as a label column has few of them."""
     cells = cells.cast(pl.Categorical)
     distinct = cells.unique(maintain_order=True).drop_nulls()

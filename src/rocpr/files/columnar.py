@@ -38,8 +38,7 @@ class Columnar(Table):
             self._rows: int = scan.select(pl.len()).collect().item()
         self._scan = scan
         self._cells = {
-            name: pl.nth(place).alias(str(place))
-            for place, name in enumerate(column_names(stored, self.name))
+            name: pl.nth(place).alias(str(place)) for place, name in enumerate(column_names(stored, self.name))
         }
         self._partition = {
             name: None if value == "__HIVE_DEFAULT_PARTITION__" else value

@@ -50,9 +50,7 @@ class Delimited(Table):
         self._padded = self._separator == " " or self._separator + ' "' in text
         rows: list[Row] = []
         ends = []
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=self._separator, skipinitialspace=self._padded
-        )
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=self._separator, skipinitialspace=self._padded)
         for row in islice(reader, SAMPLE_ROWS):
             check_width(self.name, len(row))
             rows.append([] if not rows and re.match("sep=.$", text[:5]) else row)
@@ -150,9 +148,7 @@ class Delimited(Table):
             number = last[max(index - len(rows), -len(last))] if index else self.row_number(0)
             raise InputError(f"{self.name}, row {number}, {problem}")
 
-    def _blocks(
-        self, types: Types, size: int, *, strict: bool = True
-    ) -> Iterator[tuple[pl.DataFrame, Sequence[int]]]:
+    def _blocks(self, types: Types, size: int, *, strict: bool = True) -> Iterator[tuple[pl.DataFrame, Sequence[int]]]:
         """Pieces, each with the numbers of its rows."""
         first = self._first_row
         text = dict.fromkeys(types, pl.String)

@@ -67,9 +67,7 @@ def _parts(name: str) -> list[Found]:
         and not any(step.startswith((".", "_")) for step in path.relative_to(folder).parts)
     ]
     if (folder / "_delta_log").exists():
-        raise InputError(
-            f"{name} is a Delta table, whose parts can hold deleted rows. Export it as plain Parquet."
-        )
+        raise InputError(f"{name} is a Delta table, whose parts can hold deleted rows. Export it as plain Parquet.")
     if not parts:
         raise InputError(
             f"{name} is a folder with no Parquet parts. Name a file, or a pattern such as {folder / '*.csv'}."
@@ -140,9 +138,7 @@ class File:
             with self.path.open("rb") as stream, TextIOWrapper(stream, encoding) as text:
                 self._store(iter(lambda: text.read(_STEP).encode(), b""))
         except LookupError:
-            raise InputError(
-                f"there is no text encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16."
-            ) from None
+            raise InputError(f"there is no text encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16.") from None
         except UnicodeError:
             raise not_text(self.name, encoding) from None
 

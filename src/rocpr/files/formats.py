@@ -29,9 +29,7 @@ def open_table(found: Found, *, sheet: str | None, encoding: str | None) -> Tabl
             if re.match(magic, head) and (b"\0" in head or head[:1] in b"%B"):
                 raise InputError(f"{file.name} is {problem}.")
         if sheet is not None:
-            raise InputError(
-                f"{file.name} is not a workbook, so it has no sheets. Leave out {option('sheet')}."
-            )
+            raise InputError(f"{file.name} is not a workbook, so it has no sheets. Leave out {option('sheet')}.")
         if re.match(rb"PAR1[\x00-\x1f]", head) or file.suffix in (".parquet", ".pq"):
             return Columnar(file, "Parquet", found.folder)
         if head.startswith(b"\xff\xff\xff\xff"):

@@ -10,9 +10,7 @@ from rocpr.files.table import shown
 
 Row = list[str]
 
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub)[ -]?)?totals?(?: \(.*\))?:?|gesamt|summe|totaal|totale|合計|合计", re.I
-)
+_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?totals?(?: \(.*\))?:?|gesamt|summe|totaal|totale|合計|合计", re.I)
 _STATISTIC = re.compile(r"(?:sum|mean|average|avg|median):?", re.I)
 _ROWS_SEARCHED = 200
 CLOSING_ROWS = 3
@@ -27,9 +25,7 @@ def is_blank(row: Row) -> bool:
 def find_header(rows: Sequence[Row], name: str) -> int:
     """The index of the header: the fullest row above the first row of data."""
     trimmed = {
-        index: [cell.strip() for cell in row]
-        for index, row in enumerate(rows[:_ROWS_SEARCHED])
-        if not is_blank(row)
+        index: [cell.strip() for cell in row] for index, row in enumerate(rows[:_ROWS_SEARCHED]) if not is_blank(row)
     }
     if not trimmed:
         raise InputError(f"{name} is empty. It needs a header row, and a row for each case.")
@@ -73,9 +69,7 @@ def _first_data_row(rows: dict[int, Row]) -> int:
     return 0
 
 
-def find_totals(
-    rows: Sequence[Row], columns: Sequence[str], wanted: Collection[str]
-) -> tuple[int, str] | None:
+def find_totals(rows: Sequence[Row], columns: Sequence[str], wanted: Collection[str]) -> tuple[int, str] | None:
     """A totals row at either end of `rows`, which are a table's first and last: its index and the problem.
 
     Its other cells may well be numbers, so nothing else would notice it.

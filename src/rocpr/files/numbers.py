@@ -8,17 +8,13 @@ import polars as pl
 from rocpr.errors import InputError
 from rocpr.files.table import shown
 
-MISSING = frozenset(
-    ("", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N")
-)
+MISSING = frozenset(("", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N"))
 
 Refuse = Callable[[int, str], InputError]
 """Makes the error for a problem at a 0-based row of the cells in hand."""
 
 _GAP = "[ \u00a0\u202f\u2009'\u2019]"
-_LOOKS_NUMERIC = re.compile(
-    rf"[-+\u2212]?(?:[.,]?\d(?:[\d.,]|{_GAP})*(?:e[-+]?\d+)?\s*%?|inf(?:inity)?)", re.I
-)
+_LOOKS_NUMERIC = re.compile(rf"[-+\u2212]?(?:[.,]?\d(?:[\d.,]|{_GAP})*(?:e[-+]?\d+)?\s*%?|inf(?:inity)?)", re.I)
 _EITHER_MARK = r"^[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*%?$"
 
 

@@ -44,8 +44,7 @@ class _Records(Table):
 
         try:
             return pl.DataFrame(
-                pl.Series(name, [text(record.get(self._keys[name])) for record in records], pl.String)
-                for name in names
+                pl.Series(name, [text(record.get(self._keys[name])) for record in records], pl.String) for name in names
             )
         except UnicodeError:
             raise not_text(self.name) from None

@@ -134,9 +134,7 @@ class Source:
             table = self._tables[-1]
         return f"{table.name}, row {table.row_number(row)}"
 
-    def _pieces(
-        self, table: Table, wanted: Mapping[str, Kind], rows: int | None
-    ) -> Iterator[tuple[int, pl.DataFrame]]:
+    def _pieces(self, table: Table, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[tuple[int, pl.DataFrame]]:
         """A file's pieces under its own column names, each with the row at which it starts."""
         names = dict.fromkeys(table.columns)
         own: dict[str, Kind] = {}

@@ -96,9 +96,7 @@ class _Workbook:
     def __init__(self, file: File, archive: zipfile.ZipFile) -> None:
         self._name, self._archive = file.name, archive
         if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(
-                f"{file.name} is a zip archive but not an xlsx workbook. Unpack it, or save it as xlsx."
-            )
+            raise InputError(f"{file.name} is a zip archive but not an xlsx workbook. Unpack it, or save it as xlsx.")
         if sum(part.file_size for part in archive.infolist()) > LARGEST_UNPACKED:
             raise InputError(
                 f"{file.name} unpacks to more than the limit of {LARGEST_UNPACKED >> 30} GB. Save it as CSV."

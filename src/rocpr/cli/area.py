@@ -1,0 +1,43 @@
+"""`rocpr area`."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from rocpr.cli.options import Json
+from rocpr.cli.output import printer
+from rocpr.errors import plural
+
+
+def area(
+    points: Annotated[str, Parameter(name="POINTS", help="A file with a row for each point; - reads standard input.")],
+    /,
+    *,
+    x: str,
+    y: str,
+    method: Literal["trapezoid", "simpson"] = "trapezoid",
+    sheet: str | None = None,
+    encoding: str | None = None,
+    json: Json = False,
+) -> None:
+    """The area under points that you already have.
+
+    Args:
+        x: The column across.
+        y: The column up.
+        method: Straight lines between points, or parabolas.
+        sheet: The sheet of a workbook.
+        encoding: The encoding of a text file, if not UTF-8.
+    """
+    from rocpr import areas
+    from rocpr.files.source import open_source
+
+    with printer() as out:
+        source = open_source(points, sheet=sheet, encoding=encoding)
+        x, y = source.resolve(x), source.resolve(y)
+        frame = source.read({x: "number", y: "number"})
+        value = areas.area(frame.get_column(x), frame.get_column(y), method, locate=source.locate)
+        if json:
+            out.json({"area": value, "method": method, "points": frame.height})
+        else:
+            out.text([f"Area under {y} against {x}: {value:.6g} ({method}, {plural(frame.height, 'point')})"])

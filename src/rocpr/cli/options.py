@@ -1,0 +1,85 @@
+"""The options that commands share, each defined once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from rocpr.errors import InputError
+
+if TYPE_CHECKING:
+    from rocpr.files.evaluate import Request
+
+Files = Annotated[
+    list[str],
+    Parameter(name="FILE", help="Files, patterns or a folder of Parquet parts; - reads standard input."),
+]
+Json = Annotated[bool, Parameter(name="--json", help="Print strict JSON.", show_default=False)]
+Seed = Annotated[int, Parameter(help="Fixes the random draws.")]
+Level = Annotated[float, Parameter(help="How often an interval holds the true value.")]
+Output = Annotated[
+    Path | None, Parameter(name=["--output", "-o"], help="Write to this .csv, .tsv, .parquet or .json file.")
+]
+Flag = Annotated[bool, Parameter(show_default=False)]
+
+DATA = Group("Data", sort_key=9)
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    label: str | None = None
+    """The column of true classes."""
+    score: list[str] | None = None
+    """A column of scores. Repeat it for several models."""
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """The label of the event, unless labels are 0/1, -1/1, true/false or yes/no."""
+    weight: str | None = None
+    """A column of sampling weights."""
+    count: str | None = None
+    """A column that says how many observations each row stands for."""
+    prevalence: float | None = None
+    """The share of positives expected in use, such as 0.002."""
+    cluster: str | None = None
+    """A column that says which rows belong together, such as a customer."""
+    missing: Literal["error", "drop"] = "error"
+    """What to do with rows that have a missing value."""
+    lower_is_positive: Flag = False
+    """Lower scores mean positive."""
+    one_vs_rest: Flag = False
+    """Count every label but --positive as negative."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    encoding: str | None = None
+    """The encoding of text files, if not UTF-8."""
+
+    def request(self, files: list[str]) -> "Request":
+        from rocpr.files.evaluate import Request
+
+        return Request(
+            files,
+            self.label,
+            self.score or (),
+            positive=self.positive,
+            weights=self.weight,
+            counts=self.count,
+            prevalence=self.prevalence,
+            cluster=self.cluster,
+            missing=self.missing,
+            lower_is_positive=self.lower_is_positive,
+            one_vs_rest=self.one_vs_rest,
+            sheet=self.sheet,
+            encoding=self.encoding,
+        )
+
+
+NO_DATA_OPTIONS = Data()
+
+
+def exact_number(text: str, flag: str) -> float:
+    """A number as typed. A whole one stays an int, so that a 64-bit threshold keeps every digit."""
+    try:
+        return int(text) if text.strip().lstrip("+-").isdecimal() else float(text)
+    except ValueError:
+        raise InputError(f"{flag} needs a number such as 0.5, not {text!r}.") from None

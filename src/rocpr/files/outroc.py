@@ -1,0 +1,79 @@
+"""The OUTROC table of SAS's PROC LOGISTIC: a finished count table, with running counts at each probability."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from rocpr.errors import InputError, listing, option
+from rocpr.evaluation.core import Core
+from rocpr.files.source import Source
+from rocpr.inputs.rows import Origin, Rows, prepare
+
+if TYPE_CHECKING:
+    from rocpr.files.evaluate import Request
+
+_MEASURES = {
+    "_POS_": "tp",
+    "_NEG_": "tn",
+    "_FALPOS_": "fp",
+    "_FALNEG_": "fn",
+    "_SENSIT_": "recall",
+    "_1MSPEC_": "fpr",
+}
+_NEEDED = ("_PROB_", "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
+
+
+def is_outroc(source: Source, label: str | None, scores: Sequence[str]) -> bool:
+    return label is None and not scores and set(_NEEDED) <= {name.upper() for name in source.columns}
+
+
+def table(ev: Core) -> pl.DataFrame:
+    """An evaluation as OUTROC has it: without a row for flagging nothing."""
+    names = {"threshold": "_PROB_"} | {measure: name for name, measure in _MEASURES.items()}
+    return ev.table(list(_MEASURES.values())).slice(1).rename(names)
+
+
+def read(request: "Request", keys: Sequence[str]) -> Rows:
+    """The table as two rows for each probability, one a class, with how many each stands for."""
+    source = request.source
+    given = {name: getattr(request, name) for name in ("positive", "weights", "counts", "cluster", "one_vs_rest")}
+    if unusable := [option(name) for name, value in (given | {"by": keys}).items() if value]:
+        raise InputError(f"{source.name} is a finished SAS OUTROC table, so {listing(unusable)} cannot apply to it.")
+    frame = source.read({source.resolve(name): "number" for name in _NEEDED})
+    scores, *counts = (column.to_numpy() for column in frame)
+    if not len(scores) or np.isnan(np.array([scores, *counts], float)).any():
+        raise InputError(f"{source.name} is a SAS OUTROC table that is empty or has empty cells. Remove such rows.")
+    order = np.argsort(counts[0] + counts[2], kind="stable")
+    scores, (tp, tn, fp, fn) = scores[order], (count[order].astype(float) for count in counts)
+    steps = np.diff([tp, fp], prepend=0)
+    positives, negatives = tp + fn, fp + tn
+    in_order = (scores[1:] >= scores[:-1]) if request.lower_is_positive else (scores[1:] <= scores[:-1])
+    adds_up = np.isclose(positives, positives[0], 1e-9, 0) & np.isclose(negatives, negatives[0], 1e-9, 0)
+    if (wrong := ~(adds_up & (steps >= 0).all(axis=0) & np.append(True, in_order))).any():
+        raise InputError(
+            f"{source.locate(int(order[wrong.argmax()]))}: the counts of this SAS OUTROC table do not follow from "
+            "the other rows'. It must hold one model (one _SOURCE_ or _STEP_), with counts that grow as _PROB_ "
+            f"falls, or as it rises with {option('lower_is_positive', True)}."
+        )
+    if fn[-1] or tn[-1]:
+        raise InputError(
+            f"{source.name} is a SAS OUTROC table that stops before every row is flagged. Export all of it."
+        )
+    if (steps != np.rint(steps)).any():
+        raise InputError(
+            f"{source.name} is a SAS OUTROC table whose counts are not whole, so it does not say how many rows "
+            "lie behind them. Evaluate the rows themselves, with their weights."
+        )
+    rows = prepare(
+        np.arange(steps.size) < len(scores),
+        {"_PROB_": np.tile(scores, 2)},
+        counts=steps.reshape(-1),
+        prevalence=request.prevalence,
+        lower_is_positive=request.lower_is_positive,
+        origin=Origin(lambda row: source.locate(int(order[row % len(scores)]))),
+    )
+    rows.given, rows.kept = int(steps.sum()), None
+    rows.notes = (f"Read {source.name} as a SAS OUTROC table of finished counts.",)
+    return rows

@@ -1,0 +1,201 @@
+"""The one bootstrap engine.
+
+Resampling redraws how often each *kind* of unit occurs, and never touches a score again. For one model on
+unweighted rows a kind is a class at a score, so the draws are the new table. Otherwise it is a row or a cluster,
+and a sparse matrix turns draws into each model's table. Resamples go through the formulas in batches, each with
+its own random stream, so the result does not depend on the number of threads.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocpr.counts import CountTable, Table
+from rocpr.errors import InputError
+from rocpr.inference.figures import Figure
+from rocpr.inference.variance import Model
+from rocpr.kernels import threads
+from rocpr.kernels.plain import Cells
+from rocpr.progress import progress
+from rocpr.results import Array, BoolArray, FloatArray, IntArray
+
+Statistic = Callable[[list[CountTable]], Any]
+"""From one batch of tables a model, to an array whose last axis is the batch."""
+
+MOST_RESAMPLES = 10_000_000
+_BATCH_CELLS = 1 << 16
+_MOST_JACKKNIVES = 500
+
+
+def check_draws(resamples: object, seed: object) -> None:
+    if not isinstance(resamples, Integral) or not 20 <= int(resamples) <= MOST_RESAMPLES:
+        raise InputError(f"resamples must be a whole number from 20 to {MOST_RESAMPLES:,}, not {resamples!r}.")
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number, zero or more, not {seed!r}.")
+
+
+def in_batches(draw: Callable[[np.random.Generator, int], Any], resamples: int, seed: int, cells: int) -> FloatArray:
+    """Call `draw(generator, size)` on threads until there are `resamples` results along the last axis."""
+    check_draws(resamples, seed)
+    batches = threads.slices(resamples, min(max(_BATCH_CELLS // cells, 1), 250))
+    with progress("Resampling", resamples) as advance, np.errstate(all="ignore"):
+
+        def run(batch: slice) -> Any:
+            stream = np.random.SeedSequence(int(seed), spawn_key=(batch.start,))
+            results = draw(np.random.Generator(np.random.SFC64(stream)), batch.stop - batch.start)
+            advance(batch.stop - batch.start)
+            return results
+
+        return np.concatenate(threads.run(run, batches), axis=-1)
+
+
+def ends_for(table: CountTable, figure: Figure | None) -> BoolArray:
+    """The last cell of each run that `figure` cannot tell apart. Fewer cells make resamples quicker."""
+    ends = np.ones(len(table), bool)
+    if figure is not None and figure.threshold is not None:
+        threshold = figure.threshold
+        ends[:-1] = np.arange(1, len(table)) == sum(table.map(lambda stretch: stretch.flagged_cells(threshold)))
+    elif figure is not None and figure.ranks_only:
+        holds_positives = table.cells.sums[0] > 0
+        ends[:-1] = holds_positives[:-1] | holds_positives[1:]
+    return ends
+
+
+def merged(table: CountTable, ends: BoolArray) -> Cells:
+    starts = np.append(0, ends[:-1].nonzero()[0] + 1)
+    return Cells(table.cells.scores[ends], np.add.reduceat(table.cells.sums, starts, axis=1))
+
+
+class _Stratum(NamedTuple):
+    kinds: IntArray
+    sizes: IntArray
+    kind_of_unit: Array | None
+    """Listed when there are so few units of a kind that drawing each is quicker than a multinomial."""
+
+    def draw(self, generator: np.random.Generator, into: FloatArray) -> None:
+        total = int(self.sizes.sum())
+        if self.kind_of_unit is None:
+            into[:, self.kinds] = generator.multinomial(total, self.sizes / total, len(into))
+            return
+        drawn = generator.integers(total, size=(len(into), total))
+        if len(self.kind_of_unit):
+            drawn = self.kind_of_unit.take(drawn, mode="wrap")
+        if len(into) > 1:
+            drawn += np.arange(len(into))[:, None] * len(self.kinds)
+        counts = np.bincount(drawn.reshape(-1), minlength=len(into) * len(self.kinds))
+        into[:, self.kinds] = counts.reshape(len(into), -1)
+
+
+class Resampler:
+    """Redraws the rows behind one or more models, which must share them.
+
+    `stratified` keeps the balance of the classes: by drawing each class apart, or with clusters by reweighting
+    each resample. `strata` numbers each row's class if there are more than two. Each of `figures` lets its
+    model's cells be merged as far as it allows.
+    """
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        figures: Sequence[Figure | None],
+        stratified: bool = True,
+        strata: IntArray | None = None,
+    ) -> None:
+        tables = [model.table.in_memory("the bootstrap") for model in models]
+        ends = [ends_for(table, figure) for table, figure in zip(tables, figures, strict=True)]
+        self.cells = [merged(table, each) for table, each in zip(tables, ends, strict=True)]
+        self._bases = [replace(table.basis, weighted=False) for table in tables]
+        self._matrices: list[Any] = []
+        first = models[0]
+        if len(models) == 1 and not first.table.basis.weighted and not first.is_clustered:
+            self.sizes = self.cells[0].sums.reshape(-1).astype(np.intp)
+            strata = np.arange(2).repeat(len(self.cells[0].scores))
+        else:
+            strata = self._from_rows(models, ends, strata)
+            if stratified:
+                self._bases = [_at_own_prevalence(table) for table in tables]
+        self._stratum_of = strata if stratified else np.zeros_like(strata)
+        self._strata = [self._stratum(number) for number in np.unique(self._stratum_of)]
+
+    def _from_rows(self, models: Sequence[Model], ends: list[BoolArray], strata: IntArray | None) -> IntArray:
+        from scipy.sparse import csr_array
+
+        _, rows = models[0].require_rows("the bootstrap of paired, weighted or clustered rows")
+        if rows.cluster is None:
+            kind, masses = np.arange(len(rows.is_positive)), rows.weights
+            self.sizes = np.ones(len(kind), np.intp) if rows.counts is None else rows.counts.astype(np.intp)
+            strata = rows.is_positive.astype(np.intp) if strata is None else strata
+        else:
+            kind, masses = rows.cluster, rows.masses()
+            self.sizes = (np.bincount(kind) > 0).astype(np.intp)
+            strata = np.zeros(len(self.sizes), np.intp)
+        for model, model_ends, cells in zip(models, ends, self.cells, strict=True):
+            is_positive = model.require_rows("the bootstrap")[1].is_positive
+            cell = (model_ends.cumsum() - model_ends)[model.places] + len(cells.scores) * ~is_positive
+            entries = np.ones(len(kind)) if masses is None else masses
+            self._matrices.append(csr_array((entries, (cell, kind)), (2 * len(cells.scores), len(self.sizes))))
+        return strata
+
+    def _stratum(self, number: int) -> _Stratum:
+        kinds = ((self._stratum_of == number) & (self.sizes > 0)).nonzero()[0]
+        sizes = self.sizes[kinds]
+        if sizes.sum() > 12 * len(kinds):
+            return _Stratum(kinds, sizes, None)
+        return _Stratum(kinds, sizes, np.arange(len(kinds) * (sizes.max() > 1)).repeat(sizes if sizes.max() > 1 else 0))
+
+    def tables(self, draws: FloatArray) -> list[CountTable]:
+        """A batch of tables for each model, from how often each kind was drawn (one resample a row)."""
+        masses = [matrix @ draws.T for matrix in self._matrices] or [draws.T]
+        return [
+            CountTable(Cells(cells.scores, each.reshape(2, len(cells.scores), len(draws))), basis)
+            for each, cells, basis in zip(masses, self.cells, self._bases, strict=True)
+        ]
+
+    def run(self, statistic: Statistic, resamples: int, seed: int) -> FloatArray:
+        """The statistic of each resample, along the last axis: NaN where a resample lacks a class."""
+
+        def draw(generator: np.random.Generator, size: int) -> Any:
+            draws = np.zeros((size, len(self.sizes)))
+            for stratum in self._strata:
+                stratum.draw(generator, draws)
+            return self._apply(statistic, draws)
+
+        return in_batches(draw, resamples, seed, len(self.sizes))
+
+    def _apply(self, statistic: Statistic, draws: FloatArray) -> FloatArray:
+        tables = self.tables(draws)
+        is_whole = np.all([np.minimum(*table.totals) > 0 for table in tables], axis=0)
+        return np.where(is_whole, statistic(tables), np.nan)
+
+    def acceleration(self, statistic: Statistic, seed: int) -> float:
+        """BCa's skewness term, by the jackknife: of single units, or if those are many, of random groups."""
+        kinds = self.sizes.nonzero()[0]
+        one_by_one = len(kinds) <= _MOST_JACKKNIVES
+        generator, left = np.random.default_rng(seed), self.sizes.copy()
+        values = np.empty(len(kinds) if one_by_one else _MOST_JACKKNIVES)
+        for batch in threads.slices(len(values), max(_BATCH_CELLS // len(self.sizes), 1)):
+            draws = np.tile(self.sizes.astype(float), (batch.stop - batch.start, 1))
+            for row, number in zip(draws, range(batch.start, batch.stop), strict=True):
+                if one_by_one:
+                    row[kinds[number]] -= 1
+                else:
+                    row -= (group := generator.binomial(left, 1 / (len(values) - number)))
+                    left -= group
+            with np.errstate(all="ignore"):
+                values[batch] = self._apply(statistic, draws)
+
+        known = np.isfinite(values)
+        repeats = (self.sizes[kinds] if one_by_one else np.ones(len(values)))[known]
+        strata = (self._stratum_of[kinds] if one_by_one else np.zeros(len(values), np.intp))[known]
+        means = np.bincount(strata, values[known] * repeats) / np.maximum(np.bincount(strata, repeats), 1)
+        gaps = means[strata] - values[known]
+        spread = float((repeats * gaps**2).sum())
+        return float((repeats * gaps**3).sum() / (6 * spread**1.5)) if spread > 0 else 0.0
+
+
+def _at_own_prevalence(table: Table) -> Any:
+    is_usable = 1e-300 < table.prevalence < 1 - 1e-12
+    return replace(table.basis, prevalence=float(table.prevalence) if is_usable else None)

@@ -1,0 +1,166 @@
+"""Everything that can be given an interval or a test, described in one way."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple, TypedDict, Unpack
+
+from rocpr import areas, distribution, measures, points
+from rocpr.areas import PrMethod, Range
+from rocpr.counts import Table
+from rocpr.errors import InputError, listing, option, unknown
+from rocpr.inference import influence
+from rocpr.inference.influence import Influence
+from rocpr.measures import MEASURES, Better, Measure
+from rocpr.results import Threshold
+
+
+class Where(TypedDict, total=False):
+    """What narrows a figure down."""
+
+    threshold: Threshold | None
+    """For a measure: the threshold at which to take it."""
+    at: Mapping[str, float] | None
+    """For a measure, instead of a threshold: a point on the ROC curve, such as `{"specificity": 0.9}`."""
+    fpr: Range | None
+    tpr: Range | None
+    recall: Range | None
+    standardize: bool
+
+
+class Figure(NamedTuple):
+    name: str
+    display: str
+    value: Callable[[Table], Any]
+    """Its value on a table, or on each of a batch."""
+    influence: Callable[[Table], Influence] | None = None
+    bounds: tuple[float, float] = (0.0, 1.0)
+    better: Better = "higher"
+    ranks_only: bool = True
+    """Whether it stays the same when neighbouring negatives are taken as tied."""
+    measure: Measure | None = None
+    threshold: Threshold | None = None
+    reach: tuple[float, float] = (1.0, 1.0)
+    """The share of the positives, and of the negatives, that it rests on."""
+
+
+ROC_AUC = Figure("roc_auc", "ROC AUC", lambda table: areas.headline(table).roc_auc, influence.of_roc_auc)
+AVERAGE_PRECISION = Figure(
+    "average_precision",
+    "Average precision",
+    lambda table: areas.headline(table).average_precision,
+    influence.of_average_precision,
+)
+
+
+def _pr_auc(name: str, method: PrMethod) -> Figure:
+    return Figure(name, f"PR area ({method})", partial(areas.pr_auc, method=method))
+
+
+WHOLE_CURVE = {
+    figure.name: figure
+    for figure in (
+        ROC_AUC,
+        AVERAGE_PRECISION,
+        _pr_auc("pr_auc", "integral"),
+        _pr_auc("pr_auc_davis_goadrich", "davis-goadrich"),
+        _pr_auc("pr_auc_trapezoid", "trapezoid"),
+        Figure("gini", "Gini", lambda table: 2 * ROC_AUC.value(table) - 1, influence.of_gini, (-1.0, 1.0)),
+        Figure("ks", "KS", distribution.ks),
+        Figure("equal_error_rate", "Equal error rate", distribution.equal_error_rate, better="lower"),
+        Figure("break_even", "Break-even", distribution.break_even),
+        Figure("brier", "Brier score", distribution.brier, better="lower", ranks_only=False),
+        Figure("log_loss", "Log loss", distribution.log_loss, None, (0.0, math.inf), "lower", False),
+    )
+}
+_ALIASES = {"auc": "roc_auc", "auroc": "roc_auc", "ap": "average_precision"}
+_TAKES = {"roc_auc": {"fpr", "tpr", "standardize"}, "average_precision": {"recall", "standardize"}}
+
+
+def canonical(name: str) -> str:
+    """A figure's own name, given any of its spellings."""
+    key = str(name).strip().lower().replace("-", "_")
+    if (key := _ALIASES.get(key, key)) in WHOLE_CURVE:
+        return key
+    if (measure := measures.find(name)) is None:
+        raise unknown("area or measure", name, [*WHOLE_CURVE, *MEASURES])
+    return measure.name
+
+
+def figure(name: str, **where: Unpack[Where]) -> Figure:
+    """The figure called `name`: an area, a part of one, or a measure at a point."""
+    if strange := where.keys() - Where.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {strange.pop()!r}")
+    name = canonical(name)
+    given = {key for key, value in where.items() if value is not None and value is not False}
+    if unused := given - (_TAKES.get(name, set()) if name in WHOLE_CURVE else {"threshold", "at"}):
+        raise InputError(f"{listing([option(key) for key in sorted(unused)])} does not apply to {name}. Leave it out.")
+    standardize = where.get("standardize", False)
+    if strip := areas.roc_strip(where.get("fpr"), where.get("tpr")):
+        axis, limits = strip
+        chance, width = areas.chance_area(axis, limits), limits[1] - limits[0]
+        per_area = 1 / (2 * (width - chance)) if standardize else 1.0
+        return Figure(
+            name,
+            _partial_title("ROC AUC", axis.upper(), limits, standardize),
+            partial(areas.partial_roc_auc, axis=axis, limits=limits, standardize=standardize),
+            partial(influence.of_partial_roc_auc, axis=axis, limits=limits, factor=per_area),
+            (1 - width * per_area, 1.0) if standardize else (0.0, width),
+            reach=(1.0, limits[1]) if axis == "fpr" else (1 - limits[0], 1.0),
+        )
+    if "recall" in given:
+        limits = areas.check_range(where.get("recall"), "recall")
+        value = partial(areas.partial_average_precision, limits=limits, standardize=standardize)
+        top = 1.0 if standardize else limits[1] - limits[0]
+        return Figure(
+            name,
+            _partial_title("Average precision", "recall", limits, standardize),
+            value,
+            bounds=(0.0, top),
+            reach=(limits[1], 1.0),
+        )
+    if name in WHOLE_CURVE:
+        return WHOLE_CURVE[name]
+    if len(given) != 1:
+        raise InputError(f"{name} is a measure at one point. Give one threshold, as in {option('threshold', 0.5)}.")
+    measure = measures.lookup(name)
+    if (at := where.get("at")) is not None:
+        return _on_the_curve(measure, at)
+    return _at_threshold(measure, points.check_threshold(where.get("threshold")))
+
+
+def _partial_title(area: str, axis: str, limits: Range, standardize: bool) -> str:
+    return f"{area} for {axis} {limits[0]:g} to {limits[1]:g}" + (", standardised" if standardize else "")
+
+
+def _at_threshold(measure: Measure, threshold: Threshold) -> Figure:
+    return Figure(
+        measure.name,
+        f"{measure.display} at {threshold}",
+        lambda table: measure(table.masses_at(threshold).scaled(*table.factors)),
+        partial(influence.of_measure, measure=measure, threshold=threshold),
+        measure.bounds,
+        measure.better,
+        False,
+        measure,
+        threshold,
+    )
+
+
+def _on_the_curve(measure: Measure, at: Mapping[str, float]) -> Figure:
+    name, level = next(iter(at.items())) if isinstance(at, Mapping) and len(at) == 1 else ("", None)
+    rate = measures.find(name)
+    if (
+        rate is None
+        or rate.name not in ("fpr", "specificity", "recall", "fnr")
+        or not (isinstance(level, Real) and 0 <= float(level) <= 1)
+    ):
+        raise InputError(f"at= takes one of specificity, fpr, recall or fnr, as in {{'specificity': 0.9}}, not {at!r}.")
+    target = float(level) if rate.name in ("fpr", "recall") else 1 - float(level)
+    by_fpr = rate.name in ("fpr", "specificity")
+
+    def value(table: Table) -> Any:
+        return measure(points.interpolate(table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr))
+
+    return Figure(measure.name, f"{measure.display} at {name} {level}", value, None, measure.bounds, measure.better)

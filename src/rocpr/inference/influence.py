@@ -1,0 +1,111 @@
+"""How much a figure moves when one more unit of mass is put at a score.
+
+The variance of a figure is the sum of its rows' squared influences, which takes linear time. For ROC AUC the
+influences are DeLong's placements. They are given here up to a constant for each class; `variance` centres them.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rocpr import areas, measures, points
+from rocpr.areas import Range
+from rocpr.counts import Pair, Stretch, Table
+from rocpr.measures import Confusion, Measure
+from rocpr.results import FloatArray, Threshold
+
+Influence = Callable[[Stretch], Pair]
+"""For each cell of a stretch, the influence of a positive and of a negative there."""
+
+
+def of_roc_auc(table: Table, factor: float = 1.0) -> Influence:
+    per_pair = factor / table.totals[0] / table.totals[1]
+
+    def influence(stretch: Stretch) -> Pair:
+        # The pairs that a row loses, since these stay small, and so exact, when the area is near 1.
+        return (0.5 * stretch.negative - stretch.fp) * per_pair, (stretch.fn + 0.5 * stretch.positive) * -per_pair
+
+    return influence
+
+
+def of_gini(table: Table) -> Influence:
+    return of_roc_auc(table, 2.0)
+
+
+def of_partial_roc_auc(table: Table, axis: str, limits: Range, factor: float) -> Influence:
+    """Placements, held within the part of the curve that the area covers."""
+    by_fpr = axis == "fpr"
+    other = measures.lookup("recall" if by_fpr else "fpr")
+    ends = (points.interpolate(table, float(not by_fpr), float(by_fpr), limit) for limit in limits)
+    reach: Any = tuple(other(end) for end in ends)
+    fpr_limits, tpr_limits = (limits, reach) if by_fpr else (reach, limits)
+
+    def influence(stretch: Stretch) -> Pair:
+        positives, negatives = stretch.totals
+        fpr = _mean_within(stretch.fp / negatives, stretch.negative / negatives, fpr_limits)
+        tpr = _mean_within(stretch.tp / positives, stretch.positive / positives, tpr_limits)
+        return fpr * (-factor / positives), tpr * (factor / negatives)
+
+    return influence
+
+
+def _mean_within(end: FloatArray, width: FloatArray, limits: Range) -> Any:
+    """The mean of a rate over each cell's step, once it is clipped to `limits`."""
+    inside, along = areas.overlap(end, width, limits)
+    start = end - width
+    before, after = (limits[0] - start).clip(0, width), (end - limits[1]).clip(0, width)
+    spread = before + inside + after
+    added = before * limits[0] + inside * (start + along * width) + after * limits[1]
+    return np.divide(added, spread, out=end.clip(*limits), where=spread > 0)
+
+
+def of_average_precision(table: Table) -> Influence:
+    """A positive adds its own precision, and any row changes the precision of every positive at or below it."""
+
+    def changes(stretch: Stretch) -> tuple[FloatArray, FloatArray, FloatArray]:
+        per_flagged = 1 / (stretch.tp + stretch.fp * stretch.negative_factor + 1e-305)
+        precision = stretch.tp * per_flagged
+        per_flagged *= stretch.positive
+        fall = per_flagged * precision
+        return precision, per_flagged - fall, fall
+
+    def totals(stretch: Stretch) -> list[Any]:
+        return [change.sum(axis=0) for change in changes(stretch)[1:]]
+
+    from_here = np.cumsum(table.map(totals)[::-1], axis=0)[::-1]
+    per_positive = 1 / table.totals[0]
+
+    def influence(stretch: Stretch) -> Pair:
+        precision, rise, fall = changes(stretch)
+        rise_below, fall_below = from_here[stretch.number]
+        rise += rise_below - rise.cumsum(axis=0)
+        fall += fall_below - fall.cumsum(axis=0)
+        return (precision + rise) * per_positive, fall * (-per_positive * stretch.negative_factor)
+
+    return influence
+
+
+def gradient(table: Table, measure: Measure, masses: Confusion) -> Confusion:
+    """How the measure moves with each of the four masses, by central differences where a mass has room."""
+
+    def at(cell: int, change: Any) -> Any:
+        moved = Confusion(*(mass + change * (k == cell) for k, mass in enumerate(masses)))
+        return measure(moved.scaled(*table.basis.factors((moved.tp + moved.fn, moved.fp + moved.tn))))
+
+    def slope(cell: int) -> Any:
+        step = 1e-5 * masses[cell]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(step > 0, (at(cell, step) - at(cell, -step)) / (2 * step), 0.0)
+
+    return Confusion(*map(slope, range(4)))
+
+
+def of_measure(table: Table, measure: Measure, threshold: Threshold) -> Influence:
+    slopes = gradient(table, measure, table.masses_at(threshold))
+
+    def influence(stretch: Stretch) -> Pair:
+        flagged = np.arange(len(stretch.scores)) < stretch.flagged_cells(threshold)
+        return np.where(flagged, slopes.tp, slopes.fn), np.where(flagged, slopes.fp, slopes.tn)
+
+    return influence

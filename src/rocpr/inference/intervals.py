@@ -1,0 +1,194 @@
+"""Confidence intervals for any figure of one model."""
+
+import math
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from rocpr.counts import CountTable, Pair, Table
+from rocpr.errors import InputError, option, plural, unknown, warn
+from rocpr.inference import at_threshold, bounds, variance
+from rocpr.inference.bootstrap import Resampler, Statistic, check_draws
+from rocpr.inference.figures import Figure
+from rocpr.inference.variance import Model, critical_value
+from rocpr.inputs.masses import check_share
+from rocpr.results import Estimate, FloatArray
+
+Method = Literal["adjusted-logit", "logit", "delong", "wald", "wilson", "exact", "jeffreys", "bootstrap", "bca"]
+RESAMPLES = 2000
+FEW_ROWS = 10
+
+_NO_VARIATION = (
+    "the estimated variance is zero, as when the classes are perfectly separated, and that is not certainty. "
+    "The interval allows for contrary rows that a sample of this size could have missed"
+)
+
+
+def default_method(table: Table, figure: Figure) -> Method:
+    if figure.measure is not None:
+        return "wilson" if at_threshold.is_plain_proportion(table, figure.measure) else "jeffreys"
+    is_area = figure.name.startswith(("roc_auc", "gini", "average_precision", "pr_auc"))
+    return "adjusted-logit" if is_area else "bootstrap"
+
+
+def check_method(method: str, known: tuple[str, ...]) -> Any:
+    method = {"percentile": "bootstrap", "clopper-pearson": "exact"}.get(method, method)
+    if method not in known:
+        raise unknown("method", method, known)
+    return method
+
+
+def estimate(
+    model: Model,
+    figure: Figure,
+    *,
+    method: Method | None = None,
+    level: float = 0.95,
+    resamples: int = RESAMPLES,
+    stratified: bool = True,
+    seed: int = 0,
+) -> Estimate:
+    """The figure and its interval. What a reader should know of it is in the note; nothing warns."""
+    level = check_share(level, "level", 0.95)
+    check_draws(resamples, seed)
+    method = default_method(model.table, figure) if method is None else check_method(method, get_args(Method))
+    model.require_enough()
+    value = float(figure.value(model.table))
+    if math.isnan(value):
+        raise InputError(f"{figure.display} is undefined here, so it has no interval. Choose another threshold.")
+    blank = Estimate(value, math.nan, math.nan, math.nan, level, method)
+    if method in ("wilson", "exact", "jeffreys"):
+        return _from_counts(model, figure, blank, stratified, seed)
+
+    if method in ("bootstrap", "bca") or figure.influence is None or not stratified:
+        resampler = Resampler([model], [figure], stratified)
+        blank, draws = resampled(blank, resampler, lambda tables: figure.value(tables[0]), resamples, seed)
+        parts: Pair = (blank.se**2, 0.0)
+        effect = 1.0
+        if few := few_rows(model):
+            blank = replace(blank, note=f"{few}: the bootstrap interval is unreliable. {blank.note}".strip(". "))
+    else:
+        influence = figure.influence(model.table)
+        parts = variance.class_variances(model.table, influence)
+        whole = variance.variance(model, influence) if model.is_clustered else parts[0] + parts[1]
+        effect = whole / (parts[0] + parts[1]) if whole > 0 else 1.0
+        blank = replace(blank, se=math.sqrt(max(whole, 0)))
+
+    floor, top = figure.bounds
+    if blank.se <= 1e-12 * abs(value) or value in figure.bounds:
+        if figure.measure is not None:
+            counted = _from_counts(
+                model, figure, replace(blank, method=default_method(model.table, figure)), stratified, seed
+            )
+            return replace(counted, note=_NO_VARIATION)
+        rows = bounds.rows_behind(figure, model.effective_sizes)
+        if math.isinf(top - floor):
+            raise InputError(f"{figure.display} is {value} and does not vary in these rows, so it has no interval.")
+        return with_ends(replace(blank, se=0.0, note=_NO_VARIATION), bounds.unseen(value, rows, level, figure.bounds))
+
+    critical = critical_value(level, np.inf if method in ("delong", "wald") else model.degrees_of_freedom)
+    if method in ("delong", "wald"):
+        return with_ends(blank, bounds.wald(value, blank.se, critical, figure.bounds))
+    if method in ("bootstrap", "bca"):
+        return from_draws(blank, draws, resampler, lambda tables: figure.value(tables[0]), seed)
+    se = blank.se
+    if method == "adjusted-logit" and math.isfinite(top - floor):
+        se = math.sqrt(effect * bounds.steadied(figure, value, parts, variance.kish_sizes(model.table)))
+    return with_ends(blank, bounds.logit(value, se, critical, figure.bounds))
+
+
+def interval(model: Model, figure: Figure, **options: Any) -> Estimate:
+    """`estimate`, with its note also given as a warning."""
+    result = estimate(model, figure, **options)
+    if result.note:
+        warn(f"{figure.display}: {result.note}.")
+    return result
+
+
+def or_reason(model: Model, figure: Figure, **options: Any) -> Estimate:
+    """For summaries: where there can be no interval, the value alone, with the reason as its note."""
+    value = float(figure.value(model.table))
+    if reason := model.too_few() or ("it is undefined" if math.isnan(value) else None):
+        return Estimate(value, math.nan, math.nan, math.nan, options.get("level", 0.95), "none", note=reason)
+    return estimate(model, figure, **options)
+
+
+def for_each(batch: CountTable, figure: Figure, level: float, effect: Any = 1.0) -> tuple[FloatArray, ...]:
+    """The default interval of an area for every table of a batch: values, lows, highs and standard errors."""
+    assert figure.influence is not None
+    with np.errstate(all="ignore"):
+        value, sizes = figure.value(batch), variance.kish_sizes(batch)
+        parts = variance.class_variances(batch, figure.influence(batch))
+        se = np.sqrt(effect * (parts[0] + parts[1]))
+        adjusted = np.sqrt(effect * bounds.steadied(figure, value, parts, sizes))
+        ends = np.where(
+            (se > 1e-12 * value) & (value > figure.bounds[0]) & (value < figure.bounds[1]),
+            bounds.logit(value, adjusted, critical_value(level), figure.bounds),
+            bounds.unseen(value, bounds.rows_behind(figure, sizes), level, figure.bounds),
+        )
+    return value, *np.where(np.minimum(*batch.basis.observations) >= 2, [*ends, se], np.nan)
+
+
+def few_rows(model: Model) -> str:
+    side = int(model.units[1] < model.units[0])
+    if model.units[side] >= FEW_ROWS:
+        return ""
+    name = ("positive", "negative")[side]
+    return (
+        f"only {model.units[side]} clusters with {name}s"
+        if model.is_clustered
+        else f"only {plural(model.units[side], name)}"
+    )
+
+
+def with_ends(blank: Estimate, ends: Pair) -> Estimate:
+    return replace(blank, low=float(ends[0]), high=float(ends[1]))
+
+
+def resampled(
+    blank: Estimate, resampler: Resampler, statistic: Statistic, resamples: int, seed: int
+) -> tuple[Estimate, FloatArray]:
+    """The usable draws, and `blank` with their standard deviation and how many were not usable."""
+    draws = resampler.run(statistic, resamples, seed)
+    draws = draws[~np.isnan(draws)]
+    skipped = resamples - len(draws)
+    if len(draws) < 10:
+        raise InputError(f"only {len(draws)} of {resamples:,} resamples give a value. Collect more data.")
+    note = (
+        f"{skipped:,} of {resamples:,} resamples lacked a class or left it undefined, and were set aside"
+        if skipped
+        else ""
+    )
+    se = float(draws.std(ddof=1)) if np.isfinite(draws).all() else math.inf
+    return replace(blank, se=se, resamples=resamples, skipped=skipped, note=note), draws
+
+
+def from_draws(blank: Estimate, draws: FloatArray, resampler: Resampler, statistic: Statistic, seed: int) -> Estimate:
+    shares = [(1 - blank.level) / 2, (1 + blank.level) / 2]
+    if blank.method == "bca":
+        shares = list(map(bounds.bca_shares(draws, blank.value, resampler.acceleration(statistic, seed)), shares))
+    return with_ends(blank, bounds.percentiles(draws, shares))
+
+
+def _from_counts(model: Model, figure: Figure, blank: Estimate, stratified: bool, seed: int) -> Estimate:
+    measure, threshold, value = figure.measure, figure.threshold, blank.value
+    if measure is None or threshold is None or (blank.method != "jeffreys" and measure.split is None):
+        needs = (
+            "a measure at a threshold" if blank.method == "jeffreys" else "a proportion at a threshold, such as recall"
+        )
+        raise InputError(f"{option('method', blank.method)} is for {needs}. Leave it out for {figure.display}.")
+    # Student's wider reach is had by widening the variance, which every method here can take.
+    few_clusters = (critical_value(blank.level, model.degrees_of_freedom) / critical_value(blank.level)) ** 2
+    effect = at_threshold.design_effect(model, figure) * few_clusters
+    if blank.method == "jeffreys":
+        draws = at_threshold.posterior(model.table, measure, threshold, effect, stratified, seed)
+        draws = draws[~np.isnan(draws)]
+        low, high = bounds.percentiles(draws, [(1 - blank.level) / 2, (1 + blank.level) / 2])
+        with np.errstate(all="ignore"):
+            return with_ends(replace(blank, se=float(draws.std())), (min(low, value), max(high, value)))
+    size = at_threshold.effective_trials(model.table, measure, threshold, seed) / effect
+    blank = replace(blank, se=math.sqrt(value * (1 - value) / size))
+    if blank.method == "wilson":
+        return with_ends(blank, bounds.wilson(value, size, critical_value(blank.level)))
+    return with_ends(blank, bounds.clopper_pearson(value, size, blank.level))

@@ -1,0 +1,184 @@
+"""Variances and covariances from influences (DeLong et al. 1988; with clusters, Obuchowski 1997).
+
+Each class's influences are centred, so a variance is for samples with this balance of classes: an interval for
+average precision is for its value at the prevalence shown beside it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from rocpr.counts import CountTable, Pair, Stretch, Table
+from rocpr.errors import InputError, plural
+from rocpr.inference.influence import Influence
+from rocpr.inputs.rows import Rows
+from rocpr.kernels import ordering
+from rocpr.results import FloatArray, IntArray, cached
+
+FEW_CLUSTERS = 30
+"""Below this many clusters, Student's t stands in for the normal distribution."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """One model's table and, where they are known, the rows behind it."""
+
+    table: Table
+    rows: Rows | None = None
+    name: str = ""
+
+    @property
+    def is_clustered(self) -> bool:
+        return self.rows is not None and self.rows.cluster is not None
+
+    def require_rows(self, purpose: str) -> tuple[CountTable, Rows]:
+        if self.rows is None:
+            raise InputError(
+                f"{purpose} needs the rows themselves, and this result holds only their counts. "
+                "Evaluate the rows in memory instead."
+            )
+        return self.table.in_memory(purpose), self.rows
+
+    @cached
+    def places(self) -> IntArray:
+        """Each row's cell."""
+        _, rows = self.require_rows("pairing rows")
+        return ordering.rank(rows.scores[self.name], rows.lower_is_positive)[1]
+
+    @cached
+    def units(self) -> Pair:
+        """How many independent units hold positives, and how many hold negatives."""
+        if self.rows is None or self.rows.cluster is None:
+            return self.table.basis.observations
+        cluster, is_positive = self.rows.cluster, self.rows.is_positive
+        return tuple(np.count_nonzero(np.bincount(cluster[rows])) for rows in (is_positive, ~is_positive))
+
+    @cached
+    def effective_sizes(self) -> Pair:
+        """How many equally weighted, independent rows each class is worth, at the least (Kish 1965)."""
+        if self.rows is not None and self.rows.cluster is not None:
+            masses = self.rows.masses()
+            sides = [
+                side * (1.0 if masses is None else masses) for side in (self.rows.is_positive, ~self.rows.is_positive)
+            ]
+            sums = [np.bincount(self.rows.cluster, side) for side in sides]
+            return tuple(float(each.sum() ** 2 / (each * each).sum()) for each in sums)
+        return kish_sizes(self.table)
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        if self.rows is None or self.rows.cluster is None:
+            return np.inf
+        clusters = np.count_nonzero(np.bincount(self.rows.cluster))
+        return clusters - 1.0 if clusters < FEW_CLUSTERS else np.inf
+
+    def too_few(self) -> str | None:
+        """Why there can be no interval, if so."""
+        if min(self.units) >= 2:
+            return None
+        unit = "cluster" if self.is_clustered else "row"
+        return (
+            f"an interval needs at least two {unit}s of each class, but there "
+            f"{'is' if self.units[0] == 1 else 'are'} {plural(self.units[0], unit)} with positives "
+            f"and {self.units[1]:,} with negatives"
+        )
+
+    def require_enough(self) -> None:
+        if reason := self.too_few():
+            raise InputError(f"{reason}. Collect more data.")
+
+    def by_row(self, influence: Influence) -> FloatArray:
+        """Each row's influence, for one unit of its mass."""
+        table, rows = self.require_rows("a paired or clustered variance")
+        both = table.columns(influence, 2).reshape(-1)
+        return both.take(self.places + len(table) * ~rows.is_positive)
+
+
+def kish_sizes(table: Table) -> Pair:
+    if not table.basis.weighted:
+        return table.basis.observations
+    if "kish" not in table.memo:
+        squares = table.sum(lambda stretch: stretch.squares.sum(axis=1))
+        table.memo["kish"] = table.totals[0] ** 2 / squares[0], table.totals[1] ** 2 / squares[1]
+    return table.memo["kish"]  # type: ignore[no-any-return]
+
+
+def critical_value(level: float, degrees_of_freedom: float = np.inf) -> float:
+    """How many standard errors reach to each end of a two-sided interval."""
+    if degrees_of_freedom == np.inf:
+        return -NormalDist().inv_cdf((1 - level) / 2)
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(degrees_of_freedom, (1 - level) / 2))
+
+
+def class_variances(table: Table, influence: Influence) -> Pair:
+    """Each class's part of the variance, for independent rows. Needs only the table, and takes batches."""
+
+    def moments(stretch: Stretch) -> list[list[Any]]:
+        sums = []
+        for values, masses, squares in zip(influence(stretch), stretch.sums, stretch.squares, strict=False):
+            by_squares = squares * values
+            first = by_squares.sum(axis=0)
+            by_squares *= values
+            if stretch.basis.weighted:
+                sums.append([(masses * values).sum(axis=0), squares.sum(axis=0), first, by_squares.sum(axis=0)])
+            else:
+                sums.append([first, 0 * first, first, by_squares.sum(axis=0)])
+        return sums
+
+    parts = []
+    for (weighted, squares, first, second), mass, rows in zip(
+        table.sum(moments), table.totals, table.basis.observations, strict=True
+    ):
+        mean = weighted / mass
+        spread = second - mean * (2 * first - mean * (squares if table.basis.weighted else mass))
+        parts.append(np.where(spread > 1e-13 * second, spread, 0.0) * rows / np.maximum(rows - 1, 1))
+    return parts[0], parts[1]
+
+
+def variance(model: Model, influence: Influence) -> Any:
+    if model.rows is not None and model.is_clustered:
+        return covariance(model.rows, [model.by_row(influence)])[0, 0]
+    positive, negative = class_variances(model.table, influence)
+    return positive + negative
+
+
+def covariance(rows: Rows, influences: Sequence[FloatArray], strata: IntArray | None = None) -> FloatArray:
+    """The covariance matrix of figures, from each one's influence by row.
+
+    `strata` numbers each row's class, if there are more than the two of `rows.is_positive`.
+    """
+    masses = rows.masses()
+    sides = [rows.is_positive, ~rows.is_positive] if strata is None else [strata == k for k in np.unique(strata)]
+    total = np.zeros((len(influences), len(influences)))
+    by_cluster: list[Any] = []
+    units: Any
+    for side in sides:
+        chosen = side.nonzero()[0]
+        mass = None if masses is None else masses[chosen]
+        values = np.array([influence.take(chosen) for influence in influences])
+        values -= values[:, :1].copy()  # equal influences then centre to exactly zero
+        values -= np.average(values, axis=1, weights=mass)[:, None]
+        if rows.cluster is not None:
+            cluster, size = rows.cluster[chosen], int(rows.cluster.max()) + 1
+            sums = np.array([np.bincount(cluster, each if mass is None else each * mass, size) for each in values])
+            by_cluster.append(sums)
+            values, units = sums, np.count_nonzero(np.bincount(cluster))
+        else:
+            units = len(chosen) if rows.counts is None else rows.counts[chosen].sum()
+            if mass is not None:
+                values *= mass if rows.counts is None else mass / np.sqrt(rows.counts[chosen])
+        total += _products(values) * units / max(units - 1, 1)
+    if rows.cluster is not None:  # a cluster's classes move together
+        clusters = np.count_nonzero(np.bincount(rows.cluster))
+        across = _products(np.sum(by_cluster, axis=0)) - sum(map(_products, by_cluster))
+        total += across * clusters / (clusters - 1)
+    return total
+
+
+def _products(values: FloatArray) -> FloatArray:
+    return np.einsum("ik,jk->ij", values, values)  # type: ignore[no-any-return]

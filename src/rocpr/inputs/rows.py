@@ -1,0 +1,297 @@
+"""Checking labels, scores and what goes with them, all together."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, TypedDict
+
+import numpy as np
+
+from rocpr.errors import InputError, listing, option, plural
+from rocpr.inputs import masses
+from rocpr.inputs.columns import Column, collected, encode, library, pick, read, read_numbers, title
+from rocpr.inputs.labels import Classes, classify
+from rocpr.results import Array, BoolArray, FloatArray
+
+Missing = Literal["error", "drop"]
+_Given = tuple[str, Any, Callable[[Any, str], Column]]
+"""An input's role, its values, and how to read them."""
+
+
+class Origin(NamedTuple):
+    """Where rows came from."""
+
+    locate: Callable[[int], str] = lambda row: f"row {row} (counting from 0)"
+    as_typed: bool = False
+    """Whether `positive` was typed, so that its case and number format do not matter."""
+
+
+IN_MEMORY = Origin()
+
+
+class Options(TypedDict, total=False):
+    """What every function that takes labels and scores also takes; see `rocpr.evaluate`."""
+
+    positive: Any
+    weights: Any
+    counts: Any
+    prevalence: float | None
+    cluster: Any
+    missing: Missing
+    lower_is_positive: bool
+    one_vs_rest: bool
+    data: Any
+    origin: Origin
+
+
+class Key(NamedTuple):
+    """A column that names groups: each row's place in `levels`."""
+
+    places: Array
+    levels: list[Any]
+
+
+@dataclass(slots=True)
+class Rows:
+    """Checked rows. Those with a missing value, or a weight or count of zero, are gone."""
+
+    is_positive: BoolArray
+    scores: dict[str, Array]
+    classes: Classes
+    lower_is_positive: bool
+    given: int
+    """How many rows came in."""
+    prevalence: float | None = None
+    weights: FloatArray | None = None
+    """In each class's `units`."""
+    units: tuple[float, float] = (1.0, 1.0)
+    counts: FloatArray | None = None
+    cluster: Array | None = None
+    keys: tuple[Key, ...] = ()
+    kept: BoolArray | None = None
+    """Which of the rows that came in are here, or None for all."""
+    dropped: int = 0
+    """How many rows were left out for a missing value."""
+    notes: tuple[str, ...] = ()
+
+    def masses(self) -> FloatArray | None:
+        """What each row adds to its class, or None if each adds one."""
+        if self.weights is None or self.counts is None:
+            return self.counts if self.weights is None else self.weights
+        return self.weights * self.counts
+
+    def observations(self) -> tuple[int, int]:
+        """Positive and negative observations: a row is one whatever its weight, or as many as its count."""
+        if self.counts is None:
+            positives = int(np.count_nonzero(self.is_positive))
+            return positives, len(self.is_positive) - positives
+        positives = int((self.counts * self.is_positive).sum())
+        return positives, int(self.counts.sum()) - positives
+
+    def map(self, change: Callable[[Array], Array]) -> "Rows":
+        """These rows with `change` applied to every column."""
+
+        def changed(column: Array | None) -> Any:
+            return None if column is None else change(column)
+
+        return replace(
+            self,
+            is_positive=change(self.is_positive),
+            scores={name: change(values) for name, values in self.scores.items()},
+            weights=changed(self.weights),
+            counts=changed(self.counts),
+            cluster=changed(self.cluster),
+            keys=tuple(Key(change(key.places), key.levels) for key in self.keys),
+        )
+
+    def owned(self) -> "Rows":
+        """These rows, safe from whatever the caller later does to the arrays that it passed."""
+        return self if self.kept is not None else self.map(_private)
+
+
+def _private(column: Array) -> Array:
+    base: Any = column
+    while isinstance(base, np.ndarray) and not base.flags.writeable and base.base is not None:
+        base = base.base
+    return column if library(base) == "builtins" and type(base).__name__ == "PySeries" else column.copy()
+
+
+def prepare(
+    labels: Any,
+    scores: Mapping[str, Any],
+    *,
+    positive: Any = None,
+    weights: Any = None,
+    counts: Any = None,
+    prevalence: float | None = None,
+    cluster: Any = None,
+    missing: Missing = "error",
+    lower_is_positive: bool = False,
+    one_vs_rest: bool = False,
+    data: Any = None,
+    origin: Origin = IN_MEMORY,
+    keys: tuple[Any, ...] = (),
+    partial: bool = False,
+    binary: bool = True,
+) -> Rows:
+    """Check everything, and return plain arrays.
+
+    `keys` are further columns that name groups. With `partial`, these are only some of the rows, so they may
+    lack a class or be none. Without `binary`, the labels are not judged, and become the first key.
+    """
+    if missing not in ("error", "drop"):
+        raise InputError(f"missing must be 'error' or 'drop', not {missing!r}.")
+    if prevalence is not None:
+        prevalence = masses.check_share(prevalence, "prevalence", 0.002)
+
+    given: list[_Given] = [("labels", labels, read)]
+    for name, values in scores.items():
+        given.append((name, values, read_numbers))
+    has_extras = weights is not None or counts is not None or cluster is not None or bool(keys)
+    if has_extras:
+        extras = [
+            ("weights", weights, read_numbers),
+            ("counts", counts, read_numbers),
+            ("cluster", cluster, read),
+        ]
+        given += [each for each in extras if each[1] is not None] + [("by", key, read) for key in keys]
+    inputs, columns, has_gaps = _read_all(given, data)
+    length = len(columns[0].values)
+    if length == 0 and not partial:
+        raise InputError("there are no rows. Check the filter or the file that they came from.")
+
+    def name_of(index: int = 0) -> str:
+        return title(inputs[index], given[index][0])
+
+    kept = None
+    notes: tuple[str, ...] = ()
+    if has_gaps:
+        kept, notes = _complete_rows(columns, name_of, len(scores), missing, origin, partial)
+        columns[0] = columns[0]._replace(missing=~kept)
+    if binary:
+        is_positive, classes = classify(
+            columns[0], name_of, positive, one_vs_rest=one_vs_rest, as_typed=origin.as_typed, partial=partial
+        )
+    else:
+        is_positive, classes = np.zeros(length, bool), Classes(None, None)
+    models = {name: columns[index].values for index, name in enumerate(scores, 1)}
+    rows = Rows(is_positive, models, classes, bool(lower_is_positive), length, prevalence)
+    if not binary:
+        rows.keys = (Key(*encode(columns[0])),)
+    if kept is not None:
+        rows.dropped, rows.notes = length - int(np.count_nonzero(kept)), notes
+    if has_extras or kept is not None:
+        first = 1 + len(scores)
+        extra = [(given[i][0], name_of(i), columns[i]) for i in range(first, len(given))]
+        rows = _with_extras(rows, extra, kept, origin)
+    if binary and not partial:
+        positives = np.count_nonzero(rows.is_positive)
+        if positives in (0, len(rows.is_positive)):
+            weightless = length - rows.dropped - len(rows.is_positive)
+            raise one_class(*rows.observations(), rows.dropped, weightless)
+    return rows
+
+
+def one_class(positives: float, negatives: float, dropped: int = 0, weightless: int = 0) -> InputError:
+    """The error for data that lacks a class."""
+    lacking = "rows" if positives == negatives else "positive rows" if positives == 0 else "negative rows"
+    reasons = [(dropped, "with a missing value"), (weightless, "with a weight or count of zero")]
+    left_out = listing([f"{plural(count, 'row')} {reason}" for count, reason in reasons if count])
+    return InputError(
+        f"there are no {lacking} ({positives:,.0f} positive, {negatives:,.0f} negative"
+        + (f", leaving out {left_out}" if left_out else "")
+        + "). A curve needs both classes: check the labels, the positive class and any filter."
+    )
+
+
+def _read_all(given: list[_Given], data: Any) -> tuple[list[Any], list[Column], bool]:
+    """The inputs themselves, their columns, and whether any has a missing value."""
+    if data is not None:
+        data = collected(data, [values for _, values, _ in given])
+    inputs: list[Any] = []
+    columns: list[Column] = []
+    indexed, has_gaps = None, False
+    for role, values, reader in given:
+        if type(values) is not np.ndarray:
+            values = pick(data, values)
+        column = reader(values, role)
+        if columns and len(column.values) != len(columns[0].values):
+            raise InputError(
+                f"{title(inputs[0], 'labels')} has {plural(len(columns[0].values), 'row')} but "
+                f"{title(values, role)} has {len(column.values):,}. Their lengths must be equal: one value a row."
+            )
+        if hasattr(values, "iloc"):
+            indexed = indexed or (values, role)
+            if not values.index.equals(indexed[0].index):
+                raise InputError(
+                    f"the pandas indexes of {title(*indexed)} and {title(values, role)} differ, so their rows "
+                    "may not belong together. Align them with .reindex(), or pair by position with .to_numpy()."
+                )
+        has_gaps = has_gaps or column.missing is not None
+        inputs.append(values)
+        columns.append(column)
+    return inputs, columns, has_gaps
+
+
+def _complete_rows(
+    columns: list[Column],
+    name_of: Callable[[int], str],
+    models: int,
+    missing: Missing,
+    origin: Origin,
+    partial: bool,
+) -> tuple[BoolArray, tuple[str, ...]]:
+    gaps = {name_of(i): column.missing for i, column in enumerate(columns) if column.missing is not None}
+    if missing == "error":
+        found = [
+            f"{name} has {plural(gap.sum(), 'missing value')} (NaN or empty), the first at "
+            f"{origin.locate(int(gap.argmax()))}"
+            for name, gap in list(gaps.items())[:4]
+        ]
+        raise InputError(f"{'; '.join(found)}.\nFill them in, or leave such rows out with {option('missing', 'drop')}.")
+    kept = ~np.logical_or.reduce([column.missing for column in columns if column.missing is not None])
+    left = int(np.count_nonzero(kept))
+    where = listing([f"{int(gap.sum()):,} in {name}" for name, gap in gaps.items()])
+    if left == 0 and not partial:
+        raise InputError(f"no rows are left: every row has a missing value ({where}).")
+    note = f"Dropped {len(kept) - left:,} of {plural(len(kept), 'row')} for missing values: {where}."
+    if models > 1:
+        note += f" Every score is judged on the same {plural(left, 'complete row')}."
+    return kept, (note,)
+
+
+def _with_extras(rows: Rows, extras: list[tuple[str, str, Column]], kept: BoolArray | None, origin: Origin) -> Rows:
+    weight_range = 1.0, 1.0
+    for role, name, column in extras:
+        if role == "cluster":
+            rows.cluster = encode(column)[0]
+        elif role == "by":
+            rows.keys += (Key(*encode(column)),)
+        elif not len(column.values):
+            setattr(rows, role, np.empty(0))
+        else:
+            values = column.values if kept is None else np.where(kept, column.values, 1)
+            checked, least, greatest = masses.check(values, role.removesuffix("s"), name, origin.locate)
+            setattr(rows, role, checked)
+            if least == 0:
+                kept = checked > 0 if kept is None else kept & (checked > 0)
+            if role == "weights":
+                weight_range = least, greatest
+    if kept is not None:
+        places = kept.nonzero()[0]
+        rows = rows.map(lambda column: column.take(places))
+        rows.kept = kept
+    if rows.weights is not None and len(rows.weights):
+        if kept is not None:
+            weight_range = masses.extremes(rows.weights)
+        rows.weights, rows.units = masses.tame(rows.weights, rows.is_positive, *weight_range)
+        if max(rows.units) > 1:
+            _keep_totals_finite(rows)
+    return rows
+
+
+def _keep_totals_finite(rows: Rows) -> None:
+    excess = math.ceil(math.log2(max(rows.units)) + math.log2(sum(rows.observations()))) - 1020
+    if excess > 0:
+        rows.units = (math.ldexp(rows.units[0], -excess), math.ldexp(rows.units[1], -excess))
+        rows.notes += (f"The weights add up to more than a float can hold, so counts are in units of 2^{excess}.",)

@@ -1,0 +1,59 @@
+"""How kernels are compiled, and the two machine-level operations that they need."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba notices a change only in the file that defines a kernel, not in the files that it calls into.
+_EDITION = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile, on first use, a loop that Python calls. The machine code is kept on disk."""
+    function.__qualname__ += f"_{_EDITION:08x}"
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles its own
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        for_writing, keep_close, data_cache = word(1), word(3), word(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, for_writing, keep_close, data_cache])
+
+    return numba.void(array, index), emit
+
+
+def _choose(context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        choice = builder.select(*arguments)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return numba.uint64(numba.boolean, numba.uint64, numba.uint64), emit
+
+
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+"""Start to fetch `array[index]` for writing. An index past the end is harmless."""
+
+choose: Callable[[Any, Any, Any], Any] = intrinsic(_choose)
+"""One of two keys, without a branch that the processor could guess wrongly."""
