@@ -94,7 +94,7 @@ class Resampler:
 
     `stratified` keeps the balance of the classes: by drawing each class apart, or with clusters by reweighting
     each resample. `strata` numbers each row's class if there are more than two. Each of `figures` lets its
-    model's cells be merged as far as it allows.
+    model's cells be merged as far as it allows. `amounts` holds a value for each row, for the method of that name.
     """
 
     def __init__(
@@ -103,6 +103,7 @@ class Resampler:
         figures: Sequence[Figure | None],
         stratified: bool = True,
         strata: IntArray | None = None,
+        amounts: FloatArray | None = None,
     ) -> None:
         tables = [model.table.in_memory("the bootstrap") for model in models]
         ends = [ends_for(table, figure) for table, figure in zip(tables, figures, strict=True)]
@@ -110,17 +111,19 @@ class Resampler:
         self._bases = [replace(table.basis, weighted=False) for table in tables]
         self._matrices: list[Any] = []
         first = models[0]
-        if len(models) == 1 and not first.table.basis.weighted and not first.is_clustered:
+        if len(models) == 1 and not first.table.basis.weighted and not first.is_clustered and amounts is None:
             self.sizes = self.cells[0].sums.reshape(-1).astype(np.intp)
             strata = np.arange(2).repeat(len(self.cells[0].scores))
         else:
-            strata = self._from_rows(models, ends, strata)
+            strata = self._from_rows(models, ends, strata, amounts)
             if stratified:
                 self._bases = [_at_own_prevalence(table) for table in tables]
         self._stratum_of = strata if stratified else np.zeros_like(strata)
         self._strata = [self._stratum(number) for number in np.unique(self._stratum_of)]
 
-    def _from_rows(self, models: Sequence[Model], ends: list[BoolArray], strata: IntArray | None) -> IntArray:
+    def _from_rows(
+        self, models: Sequence[Model], ends: list[BoolArray], strata: IntArray | None, amounts: FloatArray | None
+    ) -> IntArray:
         from scipy.sparse import csr_array
 
         _, rows = models[0].require_rows("the bootstrap of paired, weighted or clustered rows")
@@ -137,6 +140,8 @@ class Resampler:
             cell = (model_ends.cumsum() - model_ends)[model.places] + len(cells.scores) * ~is_positive
             entries = np.ones(len(kind)) if masses is None else masses
             self._matrices.append(csr_array((entries, (cell, kind)), (2 * len(cells.scores), len(self.sizes))))
+        if amounts is not None:
+            self._amounts: Any = csr_array((entries * amounts, (cell, kind)), self._matrices[-1].shape)
         return strata
 
     def _stratum(self, number: int) -> _Stratum:
@@ -154,14 +159,26 @@ class Resampler:
             for each, cells, basis in zip(masses, self.cells, self._bases, strict=True)
         ]
 
+    def amounts(self, draws: FloatArray) -> FloatArray:
+        """The sums of the rows' amounts, by mass, laid out as the last model's batch of masses is."""
+        return np.reshape(self._amounts @ draws.T, (2, -1, len(draws)))
+
+    def left_out(self, draws: FloatArray) -> FloatArray:
+        """How many units of each kind a resample missed: on average, where a kind has several."""
+        return np.multiply(self.sizes, (1 - 1 / np.maximum(self.sizes, 1)) ** draws, dtype=float)
+
     def run(self, statistic: Statistic, resamples: int, seed: int) -> FloatArray:
         """The statistic of each resample, along the last axis: NaN where a resample lacks a class."""
+        return self.each(lambda draws: self._apply(statistic, draws), resamples, seed)
+
+    def each(self, work: Callable[[FloatArray], Any], resamples: int, seed: int) -> FloatArray:
+        """What `work` makes of each batch of draws, joined along the last axis."""
 
         def draw(generator: np.random.Generator, size: int) -> Any:
             draws = np.zeros((size, len(self.sizes)))
             for stratum in self._strata:
                 stratum.draw(generator, draws)
-            return self._apply(statistic, draws)
+            return work(draws)
 
         return in_batches(draw, resamples, seed, len(self.sizes))
 

@@ -1,0 +1,1 @@
+"""Choosing a threshold, and saying what it will deliver on new data."""

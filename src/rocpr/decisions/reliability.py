@@ -1,0 +1,75 @@
+"""Whether probabilities mean what they say."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, get_args
+
+import numpy as np
+
+from rocpr import distribution
+from rocpr.counts import Stretch, Table
+from rocpr.display import Block, Grid, Shown, count, number
+from rocpr.errors import InputError, unknown
+from rocpr.measures import MEASURES
+from rocpr.results import FloatArray
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Strategy = Literal["quantile", "uniform"]
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability(Shown):
+    """For each bin that holds rows, from `low` up to but not including `high`: what was said and what happened."""
+
+    low: FloatArray
+    high: FloatArray
+    rows: FloatArray
+    predicted: FloatArray
+    """The mean probability."""
+    observed: FloatArray
+    """The share of positives."""
+
+    def table(self) -> "pl.DataFrame":
+        """The bins as a Polars frame."""
+        import polars as pl
+
+        return pl.DataFrame(vars(self))
+
+    def blocks(self) -> list[Block]:
+        lines = [
+            [f"{number(low)} to {number(high)}", count(rows), number(predicted), number(observed)]
+            for low, high, rows, predicted, observed in zip(*vars(self).values(), strict=True)
+        ]
+        return [Grid(["Probability", "Rows", "Predicted", "Observed"], lines)]
+
+
+def reliability(table: Table, bins: int, strategy: Strategy) -> Reliability:
+    distribution.require_probabilities(table, "a reliability table")
+    if strategy not in get_args(Strategy):
+        raise unknown("strategy", strategy, get_args(Strategy))
+    if not isinstance(bins, int | np.integer) or not 1 <= bins <= distribution.MOST_BINS:
+        raise InputError(f"bins must be a whole number from 1 to {distribution.MOST_BINS:,}, not {bins!r}.")
+    steps = np.arange(1, bins) / bins
+    inner = steps if strategy == "uniform" else _quantiles(table, steps)
+
+    def binned(stretch: Stretch) -> FloatArray:
+        scores, factors = stretch.scores.astype(float), stretch.basis.factors(stretch.totals)
+        positives = stretch.positive * factors[0]
+        rows, place = positives + stretch.negative * factors[1], inner.searchsorted(scores, "right")
+        return np.array([np.bincount(place, each, len(inner) + 1) for each in (rows, rows * scores, positives)])
+
+    sums, edges = table.sum(binned), np.concatenate([[0.0], inner, [1.0]])
+    used = sums[0] > 0
+    rows, predicted, positives = sums[:, used]
+    return Reliability(edges[:-1][used], edges[1:][used], rows, predicted / rows, positives / rows)
+
+
+def _quantiles(table: Table, shares: FloatArray) -> FloatArray:
+    """The highest scores that flag at least these shares of the rows."""
+
+    def first_to_reach(stretch: Stretch) -> FloatArray:
+        cells = MEASURES["share_flagged"](stretch.confusion()).searchsorted(shares * (1 - 1e-12))
+        return np.append(stretch.scores.astype(float), 0.0)[cells]  # type: ignore[no-any-return]
+
+    return np.unique(np.max(table.map(first_to_reach), axis=0))
