@@ -39,6 +39,10 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value:.{digits}f}"
 
 
+def signed(value: float) -> str:
+    return ("+" if value > 0 else "") + number(value)
+
+
 def count(value: float) -> str:
     """
     >>> count(12000), count(12.345), count(0.01234)

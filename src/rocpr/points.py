@@ -12,7 +12,7 @@ from rocpr.counts import Stretch, Table
 from rocpr.display import Block, Grid, Shown
 from rocpr.errors import InputError
 from rocpr.measures import MEASURES, Confusion
-from rocpr.results import Threshold, whole_if_exact
+from rocpr.results import Array, BoolArray, Threshold, whole_if_exact
 
 USUAL_MEASURES = ("share_flagged", "precision", "recall", "specificity", "npv", "f1", "mcc")
 
@@ -106,6 +106,16 @@ def check_threshold(threshold: object) -> Threshold:
 def at(table: Table, threshold: Threshold, inclusive: bool = True) -> OperatingPoint:
     threshold = check_threshold(threshold)
     return OperatingPoint.of(threshold, table.masses_at(threshold, inclusive).scaled(*table.factors))
+
+
+def flags(scores: Array, threshold: Threshold, lower_is_positive: bool) -> BoolArray:
+    """Which scores a threshold flags, compared exactly: NumPy would first round it to the scores' own type."""
+    threshold = check_threshold(threshold)
+    if scores.dtype.kind in "iu" and math.isfinite(threshold):
+        exact: Any = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
+    else:
+        exact = np.float64(threshold) if float(threshold) == threshold else np.longdouble(threshold)
+    return scores <= exact if lower_is_positive else scores >= exact  # type: ignore[no-any-return]
 
 
 def beyond_every_score(top_score: Any, lower_is_positive: bool) -> float:

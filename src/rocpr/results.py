@@ -72,6 +72,10 @@ class Estimate:
     note: str = ""
     """What a reader should know of this interval, or why there is none."""
 
+    @staticmethod
+    def without_interval(value: float, level: float, reason: str) -> "Estimate":
+        return Estimate(value, math.nan, math.nan, math.nan, level, "none", note=reason)
+
     def to_dict(self) -> dict[str, Any]:
         unused = [name for name in ("resamples", "note") if not getattr(self, name)] + ["skipped"] * (
             not self.resamples

@@ -1,13 +1,18 @@
 """An evaluation's methods for how sure its figures are."""
 
-from typing import Unpack
+from typing import Any, Literal, Unpack
 
+from rocpr.errors import InputError, warn
 from rocpr.evaluation.core import Core
-from rocpr.inference import figures, intervals
-from rocpr.inference.figures import Where
+from rocpr.inference import bands, differences, figures, intervals, planning, skill
+from rocpr.inference.bands import Band
+from rocpr.inference.blends import Blend
+from rocpr.inference.differences import HowToTest
+from rocpr.inference.figures import Figure, Where
 from rocpr.inference.intervals import RESAMPLES, Method
+from rocpr.inference.planning import Binormal
 from rocpr.inference.variance import Model
-from rocpr.results import Estimate, cached
+from rocpr.results import Difference, Estimate, SkillTest, cached
 
 
 class Certainty(Core):
@@ -17,6 +22,14 @@ class Certainty(Core):
     def model(self) -> Model:
         """The table and the rows, as inference takes them."""
         return Model(self.count_table, self.sample, self.name)
+
+    def figure(self, figure: str, **where: Unpack[Where]) -> Figure:
+        """What a figure's name and options stand for."""
+        return figures.figure(figure, **where)
+
+    def blend(self, figure: str, **where: Unpack[Where]) -> Blend:
+        """A figure, as paired inference takes it."""
+        return Blend.of(self.model, figures.figure(figure, **where))
 
     def value(self, figure: str, **where: Unpack[Where]) -> float:
         """Any area or measure by name, as `interval` takes it."""
@@ -60,3 +73,45 @@ class Certainty(Core):
             stratified=stratified,
             seed=seed,
         )
+
+    def estimate(
+        self, figure: str = "roc_auc", *, level: float = 0.95, seed: int = 0, **where: Unpack[Where]
+    ) -> Estimate:
+        """The default `interval`; or, where there can be none, the value alone with the reason as its note."""
+        return intervals.or_reason(self.model, figures.figure(figure, **where), level=level, seed=seed)
+
+    def skill_test(
+        self, figure: str = "roc_auc", *, level: float = 0.95, resamples: int = RESAMPLES, seed: int = 0
+    ) -> SkillTest:
+        """A one-sided test that either headline area beats no skill, with the range that random scores give."""
+        return skill.against_chance(self.model, figures.figure(figure), level, resamples, seed)
+
+    def band(
+        self,
+        kind: Literal["roc", "pr"] = "roc",
+        *,
+        simultaneous: bool = False,
+        x: Any = None,
+        level: float = 0.95,
+        resamples: int = 1000,
+        seed: int = 0,
+    ) -> Band:
+        """A confidence band at the rates in `x`, by default 0.01 to 0.99: for each alone, or for all at once."""
+        return bands.band(self.model, kind, x, simultaneous, level, resamples, seed)
+
+    def binormal(self) -> Binormal:
+        """A smooth ROC curve, fitted by least squares on the probit scale."""
+        return planning.binormal(self.count_table)
+
+    def unpaired_difference(self, other: "Certainty", figure: str = "roc_auc", **options: Any) -> Difference:
+        """This minus `other`, which must come from separate rows, by Welch's t.
+
+        Takes the options of `Comparison.difference`; `method="wald"` uses the normal distribution.
+        """
+        if self.sample is not None and self.sample is other.sample:
+            raise InputError("these models share their rows, so the test must be paired. Use Comparison.difference.")
+        test = {key: options.pop(key) for key in list(options) if key in HowToTest.__annotations__}
+        result = differences.unpaired(self.model, other.model, figures.figure(figure, **options), **test)
+        if result.note:
+            warn(f"{self.name!r} against {other.name!r}: {result.note}.")
+        return result

@@ -10,7 +10,6 @@ from rocpr.display import Block, Grid, Shown, count, number, percent
 from rocpr.errors import listing, plural
 from rocpr.evaluation.certainty import Certainty
 from rocpr.evaluation.core import Core
-from rocpr.inference import intervals
 from rocpr.inference.figures import AVERAGE_PRECISION, ROC_AUC, WHOLE_CURVE
 from rocpr.inputs.labels import REST
 from rocpr.measures import MEASURES
@@ -18,7 +17,7 @@ from rocpr.points import OperatingPoint
 from rocpr.results import Estimate, Threshold, cached
 
 HEADLINES = (ROC_AUC, AVERAGE_PRECISION)
-_POINT_COLUMNS = {"flagged": "Flagged", "tp": "TP", "fp": "FP", "fn": "FN", "tn": "TN"} | {
+POINT_COLUMNS = {"flagged": "Flagged", "tp": "TP", "fp": "FP", "fn": "FN", "tn": "TN"} | {
     name: MEASURES[name].display for name in ("precision", "recall", "specificity", "f1")
 }
 
@@ -58,7 +57,7 @@ def describe(ev: Core) -> str:
     if positives + negatives > ev.rows:
         size += f" standing for {positives + negatives:,}"
     said = [f"{size}: {positives:,} positive{names[0]} and {negatives:,} negative{names[1]}."]
-    if basis.weighted or basis.prevalence is not None:
+    if (ev.positives, ev.negatives) != (positives, negatives):
         how = "By weight" if basis.prevalence is None else "Reweighted to the stated prevalence"
         said.append(f"{how}, {count(ev.positives)} and {count(ev.negatives)}.")
     said.append(f"Prevalence {percent(ev.prevalence)}.")
@@ -101,15 +100,15 @@ def reading(models: Sequence[Core]) -> str:
 
 def point_grid(title: str, named: Sequence[tuple[str, OperatingPoint]]) -> list[Block]:
     """Points side by side, a row each, followed by the reason for whatever is undefined."""
-    cells = [[point.describe(measure) for measure in _POINT_COLUMNS] for _, point in named]
+    cells = [[point.describe(measure) for measure in POINT_COLUMNS] for _, point in named]
     rows = [[name, *(cell.partition(" (")[0] for cell in row)] for (name, _), row in zip(named, cells, strict=True)]
     reasons = {
         f"{title} is {cell}.": None
         for row in cells
-        for title, cell in zip(_POINT_COLUMNS.values(), row, strict=True)
+        for title, cell in zip(POINT_COLUMNS.values(), row, strict=True)
         if cell.startswith("undefined")
     }
-    return [Grid([title, *_POINT_COLUMNS.values()], rows), " ".join(reasons)]
+    return [Grid([title, *POINT_COLUMNS.values()], rows), " ".join(reasons)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +121,7 @@ class Summary(Shown):
 
     @cached
     def estimates(self) -> list[dict[str, Estimate]]:
-        return [
-            {each.name: intervals.or_reason(ev.model, each, level=self.level) for each in HEADLINES}
-            for ev in self.models
-        ]
+        return [{each.name: ev.estimate(each.name, level=self.level) for each in HEADLINES} for ev in self.models]
 
     @cached
     def others(self) -> list[dict[str, float]]:
@@ -176,6 +172,9 @@ class Summary(Shown):
         no_skill_row = [cell for each in HEADLINES for cell in (number(chance[each.name]), "")]
         return Grid(["", *header], [*rows, ["no skill", *no_skill_row]])
 
+    def headline_blocks(self) -> list[Block]:
+        return [describe(self.models[0]), self.headline_grid(), *self.caveats()]
+
     def blocks(self) -> list[Block]:
         names = list({name: None for others in self.others for name in others})
         others = [
@@ -183,9 +182,7 @@ class Summary(Shown):
             ("no skill", no_skill(self.models[0].prevalence)),
         ]
         blocks: list[Block] = [
-            describe(self.models[0]),
-            self.headline_grid(),
-            *self.caveats(),
+            *self.headline_blocks(),
             Grid(
                 ["", *(WHOLE_CURVE[name].display for name in names)],
                 [

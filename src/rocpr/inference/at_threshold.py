@@ -16,7 +16,7 @@ def is_plain_proportion(table: Table, measure: Measure) -> bool:
     """Whether the measure is a share of rows that all count alike."""
     if measure.split is None:
         return False
-    return _keeps_to_one_class(measure) or (not table.basis.weighted and table.basis.prevalence is None)
+    return _keeps_to_one_class(measure) or (not table.basis.weighted and table.factors[0] == table.factors[1])
 
 
 def _keeps_to_one_class(measure: Measure) -> bool:

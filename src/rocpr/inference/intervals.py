@@ -19,7 +19,7 @@ Method = Literal["adjusted-logit", "logit", "delong", "wald", "wilson", "exact",
 RESAMPLES = 2000
 FEW_ROWS = 10
 
-_NO_VARIATION = (
+NO_VARIATION = (
     "the estimated variance is zero, as when the classes are perfectly separated, and that is not certainty. "
     "The interval allows for contrary rows that a sample of this size could have missed"
 )
@@ -81,11 +81,11 @@ def estimate(
             counted = _from_counts(
                 model, figure, replace(blank, method=default_method(model.table, figure)), stratified, seed
             )
-            return replace(counted, note=_NO_VARIATION)
+            return replace(counted, note=NO_VARIATION)
         rows = bounds.rows_behind(figure, model.effective_sizes)
         if math.isinf(top - floor):
             raise InputError(f"{figure.display} is {value} and does not vary in these rows, so it has no interval.")
-        return with_ends(replace(blank, se=0.0, note=_NO_VARIATION), bounds.unseen(value, rows, level, figure.bounds))
+        return with_ends(replace(blank, se=0.0, note=NO_VARIATION), bounds.unseen(value, rows, level, figure.bounds))
 
     critical = critical_value(level, np.inf if method in ("delong", "wald") else model.degrees_of_freedom)
     if method in ("delong", "wald"):
@@ -110,24 +110,24 @@ def or_reason(model: Model, figure: Figure, **options: Any) -> Estimate:
     """For summaries: where there can be no interval, the value alone, with the reason as its note."""
     value = float(figure.value(model.table))
     if reason := model.too_few() or ("it is undefined" if math.isnan(value) else None):
-        return Estimate(value, math.nan, math.nan, math.nan, options.get("level", 0.95), "none", note=reason)
+        return Estimate.without_interval(value, check_share(options.get("level", 0.95), "level", 0.95), reason)
     return estimate(model, figure, **options)
 
 
-def for_each(batch: CountTable, figure: Figure, level: float, effect: Any = 1.0) -> tuple[FloatArray, ...]:
-    """The default interval of an area for every table of a batch: values, lows, highs and standard errors."""
+def for_each(batch: CountTable, figure: Figure, level: float) -> tuple[FloatArray, ...]:
+    """The default interval of an area for every table of a batch: values, lows and highs."""
     assert figure.influence is not None
     with np.errstate(all="ignore"):
         value, sizes = figure.value(batch), variance.kish_sizes(batch)
         parts = variance.class_variances(batch, figure.influence(batch))
-        se = np.sqrt(effect * (parts[0] + parts[1]))
-        adjusted = np.sqrt(effect * bounds.steadied(figure, value, parts, sizes))
+        se = np.sqrt(parts[0] + parts[1])
+        adjusted = np.sqrt(bounds.steadied(figure, value, parts, sizes))
         ends = np.where(
             (se > 1e-12 * value) & (value > figure.bounds[0]) & (value < figure.bounds[1]),
             bounds.logit(value, adjusted, critical_value(level), figure.bounds),
             bounds.unseen(value, bounds.rows_behind(figure, sizes), level, figure.bounds),
         )
-    return value, *np.where(np.minimum(*batch.basis.observations) >= 2, [*ends, se], np.nan)
+    return value, *np.where(np.minimum(*batch.basis.observations) >= 2, ends, np.nan)
 
 
 def few_rows(model: Model) -> str:

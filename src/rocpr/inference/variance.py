@@ -4,6 +4,7 @@ Each class's influences are centred, so a variance is for samples with this bala
 average precision is for its value at the prevalence shown beside it.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -54,7 +55,7 @@ class Model:
         if self.rows is None or self.rows.cluster is None:
             return self.table.basis.observations
         cluster, is_positive = self.rows.cluster, self.rows.is_positive
-        return tuple(np.count_nonzero(np.bincount(cluster[rows])) for rows in (is_positive, ~is_positive))
+        return tuple(_clusters(cluster[rows]) for rows in (is_positive, ~is_positive))
 
     @cached
     def effective_sizes(self) -> Pair:
@@ -70,10 +71,13 @@ class Model:
 
     @property
     def degrees_of_freedom(self) -> float:
+        return np.inf if self.rows is None else degrees_of_freedom(self.rows)
+
+    @property
+    def independent_units(self) -> int:
         if self.rows is None or self.rows.cluster is None:
-            return np.inf
-        clusters = np.count_nonzero(np.bincount(self.rows.cluster))
-        return clusters - 1.0 if clusters < FEW_CLUSTERS else np.inf
+            return int(sum(self.table.basis.observations))
+        return _clusters(self.rows.cluster)
 
     def too_few(self) -> str | None:
         """Why there can be no interval, if so."""
@@ -97,6 +101,15 @@ class Model:
         return both.take(self.places + len(table) * ~rows.is_positive)
 
 
+def _clusters(cluster: IntArray) -> int:
+    return int(np.count_nonzero(np.bincount(cluster)))
+
+
+def degrees_of_freedom(rows: Rows) -> float:
+    clusters = np.inf if rows.cluster is None else _clusters(rows.cluster)
+    return clusters - 1.0 if clusters < FEW_CLUSTERS else np.inf
+
+
 def kish_sizes(table: Table) -> Pair:
     if not table.basis.weighted:
         return table.basis.observations
@@ -113,6 +126,14 @@ def critical_value(level: float, degrees_of_freedom: float = np.inf) -> float:
     from scipy.special import stdtrit
 
     return -float(stdtrit(degrees_of_freedom, (1 - level) / 2))
+
+
+def upper_tail(statistic: float, degrees_of_freedom: float = np.inf) -> float:
+    if degrees_of_freedom == np.inf:
+        return math.erfc(statistic / math.sqrt(2)) / 2
+    from scipy.special import stdtr
+
+    return float(stdtr(degrees_of_freedom, -statistic))
 
 
 def class_variances(table: Table, influence: Influence) -> Pair:
@@ -167,14 +188,14 @@ def covariance(rows: Rows, influences: Sequence[FloatArray], strata: IntArray | 
             cluster, size = rows.cluster[chosen], int(rows.cluster.max()) + 1
             sums = np.array([np.bincount(cluster, each if mass is None else each * mass, size) for each in values])
             by_cluster.append(sums)
-            values, units = sums, np.count_nonzero(np.bincount(cluster))
+            values, units = sums, _clusters(cluster)
         else:
             units = len(chosen) if rows.counts is None else rows.counts[chosen].sum()
             if mass is not None:
                 values *= mass if rows.counts is None else mass / np.sqrt(rows.counts[chosen])
         total += _products(values) * units / max(units - 1, 1)
     if rows.cluster is not None:  # a cluster's classes move together
-        clusters = np.count_nonzero(np.bincount(rows.cluster))
+        clusters = _clusters(rows.cluster)
         across = _products(np.sum(by_cluster, axis=0)) - sum(map(_products, by_cluster))
         total += across * clusters / (clusters - 1)
     return total

@@ -57,6 +57,18 @@ def pick(data: Any, name: Any) -> Any:
     return frame.get_column(name).to_native()
 
 
+def named_columns(table: Any) -> dict[Any, Any] | None:
+    """The columns of a mapping or a data frame, by name; None for anything else."""
+    if isinstance(table, Mapping):
+        return dict(table)
+    if library(table) not in ("pandas", "polars", "pyarrow", "narwhals") or not hasattr(table, "columns"):
+        return None
+    names = list(getattr(table, "column_names", table.columns))
+    if len(set(names)) < len(names):
+        raise InputError("two columns of this frame have the same name. Give each its own.")
+    return {name: table[name] for name in names}
+
+
 def collected(data: Any, names: list[Any]) -> Any:
     """A lazy frame's named columns, computed together so that their rows stay paired."""
     if data is None or isinstance(data, Mapping):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocpr.errors import InputError, listing, option, plural
 from rocpr.inputs import masses
-from rocpr.inputs.columns import Column, collected, encode, library, pick, read, read_numbers, title
+from rocpr.inputs.columns import Column, collected, encode, pick, read, read_numbers, title
 from rocpr.inputs.labels import Classes, classify
 from rocpr.results import Array, BoolArray, FloatArray
 
@@ -104,16 +104,25 @@ class Rows:
             keys=tuple(Key(change(key.places), key.levels) for key in self.keys),
         )
 
+    def take(self, chosen: Array) -> "Rows":
+        """Some of these rows, as if only they had been given."""
+        some = self.map(lambda column: column.take(chosen))
+        some.given, some.kept, some.dropped, some.notes = len(chosen), None, 0, ()
+        return some
+
     def owned(self) -> "Rows":
         """These rows, safe from whatever the caller later does to the arrays that it passed."""
         return self if self.kept is not None else self.map(_private)
 
 
 def _private(column: Array) -> Array:
-    base: Any = column
-    while isinstance(base, np.ndarray) and not base.flags.writeable and base.base is not None:
-        base = base.base
-    return column if library(base) == "builtins" and type(base).__name__ == "PySeries" else column.copy()
+    """The column itself if nothing can write to its memory, as when Polars holds it; otherwise a copy."""
+    holder: Any = column
+    while isinstance(holder, np.ndarray) and not holder.flags.writeable:
+        if holder.base is None or type(holder.base).__name__ == "PySeries":
+            return column
+        holder = holder.base
+    return column.copy()
 
 
 def prepare(

@@ -1,0 +1,116 @@
+"""A gate for pipelines: whether a model meets requirements, and is not worse than a baseline."""
+
+import math
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rocpr.comparison.compare import Comparison
+from rocpr.display import number, percent, signed
+from rocpr.errors import InputError
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.inference import differences, figures
+from rocpr.inputs.masses import check_share
+from rocpr.multiclass.evaluate import Multiclass
+
+_RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_REQUIREMENT = re.compile(r"\s*(?P<name>[\w+\-.]+?)(?:\.(?P<end>low|high))?\s*(?P<relation>[<>]=?)\s*(?P<limit>\S+)\s*")
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    reason: str
+    details: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"passed": self.passed, "reason": self.reason} | self.details
+
+
+class Requirement(NamedTuple):
+    """Such as `roc_auc>=0.8`; or `roc_auc.low>=0.8`, for the one-sided confidence bound."""
+
+    figure: str
+    end: str | None
+    relation: str
+    limit: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        match = _REQUIREMENT.fullmatch(text)
+        try:
+            limit = float(match["limit"]) if match else math.nan
+        except ValueError:
+            limit = math.nan
+        if not match or math.isnan(limit):
+            raise InputError(
+                f"cannot read the requirement {text!r}. Write it like 'roc_auc>=0.8' or 'recall.low>=0.7', "
+                "in quotes, so that the shell leaves the > alone."
+            )
+        return cls(figures.canonical(match["name"]), match["end"], match["relation"], limit)
+
+    def judge(self, model: Evaluation | Multiclass, where: Mapping[str, Any], confidence: float, seed: int) -> Verdict:
+        """An undefined figure meets no requirement."""
+        title = model.figure(self.figure, **where).display
+        if self.end is None:
+            value = model.value(self.figure, **where)
+        else:
+            estimate = model.estimate(self.figure, level=2 * _checked(confidence) - 1, seed=seed, **where)
+            value = getattr(estimate, self.end)
+            title = f"The {percent(confidence)} {'lower' if self.end == 'low' else 'upper'} bound of {title}"
+        holds = _RELATIONS[self.relation]
+        passed = bool(holds(value, self.limit))
+        # Enough digits that the figure as printed gives the same verdict.
+        digits = next((k for k in range(3, 17) if bool(holds(round(value, k), self.limit)) == passed), 17)
+        claim = f"{'meets' if passed else 'misses'} {self.relation} {self.limit}"
+        details = {
+            "metric": self.figure,
+            "bound": self.end,
+            "value": value,
+            "relation": self.relation,
+            "limit": self.limit,
+        }
+        return Verdict(passed, f"{title} of {model.name!r} is {number(value, digits)}, which {claim}", details)
+
+
+def against_baseline(
+    comparison: Comparison[Any],
+    names: tuple[str, str],
+    figure: str,
+    where: Mapping[str, Any],
+    *,
+    margin: float = 0.0,
+    confidence: float = 0.95,
+    strict: bool = False,
+    seed: int = 0,
+) -> Verdict:
+    """Fail if the first model is shown to be worse than the second by more than `margin`; or, if `strict`,
+    unless it is shown not to be.
+    """
+    new, baseline = (comparison.blend(name, figure, where) for name in names)
+    not_worse, null = differences.hypothesis(new.figure, None, margin)
+    worse: differences.Alternative = "less" if not_worse == "greater" else "greater"
+    side = not_worse if strict else worse
+    gap = differences.paired(new, baseline, alternative=side, margin=margin, level=_checked(confidence), seed=seed)
+    bound = gap.low if side == "greater" else gap.high
+    passed = bound >= null if not_worse == "greater" else bound <= null
+    claims = {
+        (False, True): "is not shown to be worse than",
+        (False, False): "is worse than",
+        (True, True): "is shown to be no worse than",
+        (True, False): "is not shown to be no worse than" if not margin else "may be worse than",
+    }
+    by = f" by more than {margin:g}" if margin else ""
+    limit = f"at {'least' if side == 'greater' else 'most'} {signed(bound)} with {percent(confidence)} confidence"
+    reason = (
+        f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {new.figure.display} {number(new.value())} against "
+        f"{number(baseline.value())}, a difference of {signed(gap.value)} and {limit}"
+    )
+    details = {"metric": new.figure.name, "value": new.value(), "baseline": baseline.value(), "margin": margin}
+    return Verdict(passed, reason, details | {"strict": strict, "difference": gap})
+
+
+def _checked(confidence: float) -> float:
+    if check_share(confidence, "confidence", 0.95) <= 0.5:
+        raise InputError(f"confidence must be above 0.5, but is {confidence}.")
+    return confidence

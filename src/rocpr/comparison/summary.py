@@ -1,0 +1,107 @@
+"""The summary of a comparison: each model's figures, then their differences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rocpr.comparison.compare import Comparison, Pairing
+from rocpr.display import Block, Grid, Shown, number, p_equals, percent, pvalue, signed
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.evaluation.summary import Summary
+from rocpr.inference.differences import HowToTest
+from rocpr.inference.figures import Figure
+from rocpr.multiclass.summary import Averages
+from rocpr.results import Difference, JointTest, cached
+
+Asked = Sequence[tuple[str, Mapping[str, Any]]]
+"""Figures to compare: each one's name, and what narrows it down."""
+
+BOTH_AREAS: Asked = (("roc_auc", {}), ("average_precision", {}))
+
+
+class Contrast(NamedTuple):
+    figure: Figure
+    pairs: Sequence[Pairing]
+    joint: JointTest | None = None
+    reason: str | None = None
+    """Why there are no pairs, if so."""
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"metric": self.figure.name, "title": self.figure.display}
+        return named | {"pairs": self.pairs, "joint_test": self.joint} | ({"note": self.reason} if self.reason else {})
+
+    def blocks(self) -> list[Block]:
+        if self.reason:
+            return [f"{self.figure.display} cannot be compared: {self.reason}."]
+        several, first = len(self.pairs) > 1, self.pairs[0].difference
+        header = [self.figure.display, "Difference", f"{percent(first.level)} interval", "p", *["Holm's p"] * several]
+        rows = [
+            [f"{one} - {other}", signed(gap.value), gap.span(), pvalue(gap.pvalue), *[pvalue(adjusted)] * several]
+            for one, other, gap, adjusted in self.pairs
+        ]
+        said = [_hypothesis(first), *(self._verdict(pair) for pair in self.pairs if not several)]
+        if self.joint is not None:
+            freedom = self.joint.degrees_of_freedom
+            test = f"chi-square {number(self.joint.statistic)} on {freedom} df, {p_equals(self.joint.pvalue)}"
+            said.append(f"Joint test that all are equal: {test}.")
+        said += [f"For {one!r} and {other!r}, {gap.note}." for one, other, gap, _ in self.pairs if gap.note]
+        return [Grid(header, rows), " ".join(filter(None, said))]
+
+    def _verdict(self, pair: Pairing) -> str:
+        one, other, gap, _ = pair
+        is_shown = gap.pvalue < 1 - gap.level
+        if gap.null:
+            claim = f"{one!r} is {'above' if gap.alternative == 'greater' else 'below'} {other!r} {signed(gap.null)}"
+            return f"These rows {'show' if is_shown else 'do not show'} that {claim}."
+        if is_shown:
+            return f"{one!r} is {'higher' if gap.value > 0 else 'lower'} than {other!r} by more than chance explains."
+        return "These rows do not show a difference, which is no proof that there is none."
+
+
+def _hypothesis(gap: Difference) -> str:
+    if gap.alternative == "two-sided":
+        return ""
+    side = "above" if gap.alternative == "greater" else "below"
+    return f"One-sided: p is small when the difference is {side} {gap.null:g}."
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts(Shown):
+    comparison: Comparison[Any]
+    asked: Asked = BOTH_AREAS
+    test: HowToTest = field(default_factory=HowToTest)
+
+    @cached
+    def each_model(self) -> Summary | Averages:
+        members, level = list(self.comparison.values()), self.test.get("level", 0.95)
+        if isinstance(members[0], Evaluation):
+            return Summary(members, None, level)
+        return Averages(members, level, [self.asked[0][1].get("average", "macro")])
+
+    @cached
+    def contrasts(self) -> list[Contrast]:
+        return [self._contrast(figure, where) for figure, where in self.asked]
+
+    def _contrast(self, figure: str, where: Mapping[str, Any]) -> Contrast:
+        comparison = self.comparison
+        blend = comparison.blend(next(iter(comparison)), figure, where)
+        if reason := blend.too_few():
+            return Contrast(blend.figure, [], reason=reason)
+        pairs = comparison.pairs(figure, **where, **self.test)
+        # The joint test needs variation in every difference, and a pair's note says where there is none.
+        is_testable = len(comparison) > 2 and all(pair.difference.se or not pair.difference.value for pair in pairs)
+        draws: dict[str, Any] = {key: value for key, value in self.test.items() if key in ("resamples", "seed")}
+        return Contrast(blend.figure, pairs, comparison.joint_test(figure, **where, **draws) if is_testable else None)
+
+    def _dominance(self) -> Any:
+        is_pair = len(self.comparison) == 2 and isinstance(self.each_model, Summary)
+        return self.comparison.dominance(*self.comparison) if is_pair else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.each_model.to_dict() | {"differences": self.contrasts, "dominance": self._dominance()}
+
+    def difference_blocks(self) -> list[Block]:
+        return [*(block for contrast in self.contrasts for block in contrast.blocks()), str(self._dominance() or "")]
+
+    def blocks(self) -> list[Block]:
+        return [*self.each_model.headline_blocks(), *self.difference_blocks()]

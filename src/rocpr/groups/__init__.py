@@ -1,0 +1,1 @@
+"""One model within each slice or fold of the rows."""

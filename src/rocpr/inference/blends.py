@@ -1,0 +1,129 @@
+"""Weighted sums of figures of models that share their rows: averages over classes, and paired differences."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rocpr.counts import CountTable
+from rocpr.errors import InputError, option
+from rocpr.inference import bounds, intervals, variance
+from rocpr.inference.bootstrap import Resampler, check_draws
+from rocpr.inference.figures import Figure
+from rocpr.inference.intervals import RESAMPLES
+from rocpr.inference.variance import Model, critical_value
+from rocpr.inputs.masses import check_share
+from rocpr.inputs.rows import Rows
+from rocpr.kernels import threads
+from rocpr.results import Estimate, FloatArray, IntArray
+
+_TERMS_AT_ONCE = 8
+
+
+class Term(NamedTuple):
+    model: Model
+    figure: Figure
+    share: float = 1.0
+
+
+class Blend(NamedTuple):
+    terms: Sequence[Term]
+    rows: Rows
+    """What the terms share. A term's model has these rows, or several copies of them end to end."""
+    strata: IntArray | None = None
+    """Each row's class, if the classes are not the two of `rows.is_positive`."""
+
+    @classmethod
+    def of(cls, model: Model, figure: Figure) -> "Blend":
+        return cls([Term(model, figure)], model.require_rows("a paired comparison")[1])
+
+    @property
+    def figure(self) -> Figure:
+        return self.terms[0].figure
+
+    @property
+    def is_analytic(self) -> bool:
+        return self.figure.influence is not None
+
+    def value(self) -> float:
+        return self.of_tables([term.model.table for term in self.terms]).item()  # type: ignore[no-any-return]
+
+    def of_tables(self, tables: Sequence[Any]) -> Any:
+        values = [term.figure.value(table) for term, table in zip(self.terms, tables, strict=True)]
+        return np.average(values, axis=0, weights=[term.share for term in self.terms])
+
+    def influence(self) -> FloatArray:
+        def of_term(term: Term) -> Any:
+            assert term.figure.influence is not None
+            assert term.model.rows is not None
+            by_row = term.model.by_row(term.figure.influence(term.model.table))
+            if self.strata is not None:  # `covariance` centres by stratum, which need not be this term's classes
+                masses = term.model.rows.masses()
+                for side in (term.model.rows.is_positive, ~term.model.rows.is_positive):
+                    by_row[side] -= np.average(by_row[side], weights=None if masses is None else masses[side])
+            return by_row.reshape(-1, len(self.rows.is_positive)).sum(axis=0) * term.share
+
+        parts = threads.slices(len(self.terms), _TERMS_AT_ONCE)
+        total: Any = sum(sum(threads.run(of_term, self.terms[part])) for part in parts)
+        return total / sum(term.share for term in self.terms)  # type: ignore[no-any-return]
+
+    def too_few(self) -> str | None:
+        reasons = ((term.model, term.model.too_few()) for term in self.terms)
+        several = len(self.terms) > 1
+        return next((f"{why} for {model.name!r}" if several else why for model, why in reasons if why), None)
+
+    def require_enough(self) -> None:
+        if reason := self.too_few():
+            raise InputError(f"{reason}. Collect more data.")
+
+    def fewest_rows(self) -> float:
+        return float(min(bounds.rows_behind(term.figure, term.model.effective_sizes) for term in self.terms))
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return variance.degrees_of_freedom(self.rows)
+
+
+class Together:
+    """Blends on the same rows, to be resampled together."""
+
+    def __init__(self, blends: Sequence[Blend], stratified: bool = True) -> None:
+        terms = [term for blend in blends for term in blend.terms]
+        if any(len(term.model.places) != len(blends[0].rows.is_positive) for term in terms):
+            raise InputError(f"a micro average cannot be bootstrapped. Leave out {option('method')}, or use macro.")
+        self.blends = blends
+        models, figures = [term.model for term in terms], [term.figure for term in terms]
+        self.resampler = Resampler(models, figures, stratified, blends[0].strata)
+
+    def values(self, tables: list[CountTable]) -> FloatArray:
+        remaining = iter(tables)
+        return np.array([blend.of_tables([next(remaining) for _ in blend.terms]) for blend in self.blends])
+
+
+def estimate(
+    blend: Blend, *, method: str | None = None, level: float = 0.95, resamples: int = RESAMPLES, seed: int = 0
+) -> Estimate:
+    """An interval for an average of areas."""
+    level = check_share(level, "level", 0.95)
+    check_draws(resamples, seed)
+    method = intervals.check_method(method or "logit", ("logit", "delong", "wald", "bootstrap", "bca"))
+    blend.require_enough()
+    blank = Estimate(blend.value(), math.nan, math.nan, math.nan, level, method)
+    if method in ("bootstrap", "bca") or not blend.is_analytic:
+        together = Together([blend])
+        blank, draws = intervals.resampled(blank, together.resampler, blend.of_tables, resamples, seed)
+    else:
+        spread = variance.covariance(blend.rows, [blend.influence()], blend.strata)[0, 0]
+        blank = replace(blank, se=math.sqrt(max(spread, 0)))
+    limits = blend.figure.bounds
+    if blank.se <= 1e-12 * abs(blank.value):
+        ends = bounds.unseen(blank.value, blend.fewest_rows(), level, limits)
+        return intervals.with_ends(replace(blank, se=0.0, note=intervals.NO_VARIATION), ends)
+    if method in ("bootstrap", "bca"):
+        return intervals.from_draws(blank, draws, together.resampler, blend.of_tables, seed)
+    if method == "logit":
+        critical = critical_value(level, blend.degrees_of_freedom)
+        return intervals.with_ends(blank, bounds.logit(blank.value, blank.se, critical, limits))
+    return intervals.with_ends(blank, bounds.wald(blank.value, blank.se, critical_value(level), limits))

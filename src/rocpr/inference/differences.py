@@ -1,0 +1,230 @@
+"""Tests of whether models differ: paired, unpaired and joint."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from numbers import Real
+from typing import Literal, TypedDict, get_args
+
+import numpy as np
+
+from rocpr.counts import CountTable
+from rocpr.errors import InputError, option, unknown
+from rocpr.inference import bounds, intervals, variance
+from rocpr.inference.blends import Blend, Together
+from rocpr.inference.bootstrap import check_draws
+from rocpr.inference.figures import Figure
+from rocpr.inference.intervals import RESAMPLES
+from rocpr.inference.variance import Model, critical_value, upper_tail
+from rocpr.inputs.masses import check_share
+from rocpr.results import Difference, Estimate, FloatArray, JointTest
+
+Alternative = Literal["two-sided", "greater", "less"]
+Method = Literal["wald", "delong", "bootstrap", "bca"]
+
+SAME_RANKING = "the two models rank the rows identically, so there is no difference to test"
+
+
+class HowToTest(TypedDict, total=False):
+    """How to test a difference; see `Comparison.difference`."""
+
+    alternative: Alternative | None
+    margin: float | None
+    level: float
+    method: Method | None
+    resamples: int
+    seed: int
+
+
+def hypothesis(figure: Figure, alternative: Alternative | None, margin: float | None) -> tuple[Alternative, float]:
+    """The alternative, and the difference under the null. A margin asks whether the first is not worse by it."""
+    if alternative is not None and alternative not in get_args(Alternative):
+        raise unknown("alternative", alternative, get_args(Alternative))
+    if margin is None:
+        return alternative or "two-sided", 0.0
+    if not isinstance(margin, Real) or not 0 <= margin < math.inf:
+        raise InputError(f"a margin must be zero or more, as in {option('margin', 0.01)}, but is {margin!r}.")
+    if alternative == "two-sided":
+        raise InputError(f"a test against a margin is one-sided. Leave out {option('alternative')}.")
+    if figure.better is None:
+        raise InputError(f"{figure.display} is neither better high nor better low, so a margin has no direction.")
+    if figure.better == "higher":
+        return alternative or "greater", -float(margin) + 0.0
+    return alternative or "less", float(margin)
+
+
+def paired(
+    first: Blend,
+    second: Blend,
+    *,
+    alternative: Alternative | None = None,
+    margin: float | None = None,
+    level: float = 0.95,
+    method: Method | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Difference:
+    """First minus second, on the same rows."""
+    alternative, null = hypothesis(first.figure, alternative, margin)
+    level = check_share(level, "level", 0.95)
+    check_draws(resamples, seed)
+    method = intervals.check_method(method or "wald", get_args(Method))
+    first.require_enough()
+    value = first.value() - second.value()
+    if not math.isfinite(value):
+        raise InputError(
+            f"{first.figure.display} is undefined or infinite for one of the models, so they cannot be compared."
+        )
+    blank = Estimate(value, math.nan, math.nan, math.nan, level, method)
+    draws = None
+    if method in ("bootstrap", "bca") or not first.is_analytic:
+        together = Together([first, second])
+
+        def gap(tables: list[CountTable]) -> FloatArray:
+            return np.subtract(*together.values(tables))  # type: ignore[no-any-return]
+
+        blank, draws = intervals.resampled(blank, together.resampler, gap, resamples, seed)
+    else:
+        spread = variance.covariance(first.rows, [first.influence() - second.influence()], first.strata)[0, 0]
+        blank = replace(blank, se=math.sqrt(max(spread, 0)))
+
+    if blank.se <= 1e-13 * abs(first.value()):
+        if value == 0 and _rank_alike(first, second):
+            pvalue = 1.0 if null == 0 else float((alternative == "greater") != (null < 0))
+            same = replace(blank, low=0.0, high=0.0, se=0.0, note=SAME_RANKING)
+            return Difference(**asdict(same), statistic=0.0, pvalue=pvalue, alternative=alternative, null=null)
+        return _without_variation(blank, first.figure, first.fewest_rows(), alternative, null)
+    result = _tested(blank, first.figure, alternative, null, np.inf if method == "delong" else first.degrees_of_freedom)
+    if draws is not None and method in ("bootstrap", "bca"):
+        two_sided = replace(blank, level=_both_sides(level, alternative))
+        ends = intervals.from_draws(two_sided, draws, together.resampler, gap, seed)
+        return _with_ends(result, first.figure, ends.low, ends.high)
+    return result
+
+
+def unpaired(
+    first: Model,
+    second: Model,
+    figure: Figure,
+    *,
+    alternative: Alternative | None = None,
+    margin: float | None = None,
+    level: float = 0.95,
+    method: Method | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Difference:
+    """First minus second, on separate samples: Welch's t, or the normal distribution with method "wald"."""
+    alternative, null = hypothesis(figure, alternative, margin)
+    chosen = intervals.check_method(method or "delong", ("delong", "wald", "bootstrap"))
+    how: intervals.Method = "bootstrap" if chosen == "bootstrap" else "wald"
+    one, other = (
+        intervals.estimate(model, figure, method=how, level=level, resamples=resamples, seed=2 * seed + k)
+        for k, model in enumerate((first, second))
+    )
+    se = math.hypot(one.se, other.se)
+    blank = Estimate(one.value - other.value, math.nan, math.nan, se, level, "welch" if chosen == "delong" else chosen)
+    if se == 0:
+        rows = min(bounds.rows_behind(figure, model.effective_sizes) for model in (first, second))
+        return _without_variation(blank, figure, rows, alternative, null)
+    uncertainty = sum(
+        (each.se / se) ** 4 / (model.independent_units - 1) for each, model in ((one, first), (other, second))
+    )
+    return _tested(blank, figure, alternative, null, np.inf if chosen == "wald" else 1 / uncertainty)
+
+
+def joint(blends: Sequence[Blend], *, resamples: int = RESAMPLES, seed: int = 0) -> JointTest:
+    """Wald's test that all are equal (DeLong et al. 1988). With few clusters, Hotelling's."""
+    from scipy.special import chdtrc, fdtrc
+
+    first, *others = blends
+    first.require_enough()
+    gaps = np.array([blend.value() - first.value() for blend in others])
+    if not np.isfinite(gaps).all():
+        raise InputError(
+            f"{first.figure.display} is undefined or infinite for one of the models, so they cannot be compared."
+        )
+    if first.is_analytic:
+        base = first.influence()
+        spread = variance.covariance(first.rows, [blend.influence() - base for blend in others], first.strata)
+    else:
+        together = Together(blends)
+        draws = together.resampler.run(together.values, resamples, seed)
+        draws = draws[:, np.isfinite(draws).all(axis=0)]
+        spread = np.atleast_2d(np.cov(draws[1:] - draws[0]))
+    variances, directions = np.linalg.eigh(spread)
+    varies = variances > max(1e-10 * variances.max(), (1e-13 * first.value()) ** 2)
+    along = gaps @ directions
+    if (np.abs(along[~varies]) > 1e-6 * np.abs(gaps).max()).any():
+        raise InputError(
+            "these models differ in a way that does not vary between the rows, so there are too few for a joint test."
+        )
+    statistic, rank = float((along[varies] ** 2 / variances[varies]).sum()), int(varies.sum())
+    freedom = first.degrees_of_freedom
+    if rank == 0:
+        return JointTest(0.0, 1.0, 0)
+    if freedom == np.inf:
+        return JointTest(statistic, float(chdtrc(rank, statistic)), rank)
+    left = max(freedom - rank + 1, 1)
+    return JointTest(statistic, float(fdtrc(rank, left, statistic * left / (freedom * rank))), rank)
+
+
+def holm(pvalues: Sequence[float]) -> FloatArray:
+    """P-values adjusted so that the chance of any false finding among them stays within the level (Holm 1979).
+
+    >>> holm([0.01, 0.04, 0.03]).tolist()
+    [0.03, 0.06, 0.06]
+    """
+    order = np.argsort(pvalues)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.take(pvalues, order) * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
+
+
+def _rank_alike(first: Blend, second: Blend) -> bool:
+    pairs = zip(first.terms, second.terms, strict=True)
+    return first.figure.threshold is None and all(np.array_equal(a.model.places, b.model.places) for a, b in pairs)
+
+
+def _both_sides(level: float, alternative: str) -> float:
+    """The level of the two-sided interval whose one end is the bound that is wanted."""
+    if alternative != "two-sided" and level <= 0.5:
+        raise InputError(f"a one-sided test needs a level above 0.5, not {level}.")
+    return level if alternative == "two-sided" else 2 * level - 1
+
+
+def _with_ends(result: Difference, figure: Figure, low: float, high: float) -> Difference:
+    widest = figure.bounds[1] - figure.bounds[0]
+    low = -widest if result.alternative == "less" else max(float(low), -widest)
+    return replace(result, low=low, high=widest if result.alternative == "greater" else min(float(high), widest))
+
+
+def _tested(blank: Estimate, figure: Figure, alternative: str, null: float, freedom: float) -> Difference:
+    statistic = (blank.value - null) / blank.se
+    tail = upper_tail({"greater": statistic, "less": -statistic}.get(alternative, abs(statistic)), freedom)
+    result = Difference(
+        **asdict(blank),
+        statistic=statistic,
+        pvalue=2 * tail if alternative == "two-sided" else tail,
+        alternative=alternative,
+        null=null,
+        degrees_of_freedom=freedom,
+    )
+    reach = critical_value(_both_sides(blank.level, alternative), freedom) * blank.se
+    return _with_ends(result, figure, blank.value - reach, blank.value + reach)
+
+
+def _without_variation(blank: Estimate, figure: Figure, rows: float, alternative: str, null: float) -> Difference:
+    """The interval of `bounds.unseen`, and the p-value at which it just reaches the null."""
+    widest, value = figure.bounds[1] - figure.bounds[0], blank.value
+    if math.isinf(widest):
+        raise InputError(f"the difference in {figure.display} does not vary in these rows, so it has no interval.")
+    towards = {"greater": -widest, "less": widest}.get(alternative, math.copysign(widest, null - value))
+    contrary = min(max((value - null) / (value - towards), 0), 1) if value != towards else 0
+    pvalue = min((1 - contrary) ** rows * (2 if alternative == "two-sided" else 1), 1.0)
+    blank = replace(blank, se=0.0, note=intervals.NO_VARIATION)
+    statistic = 0.0 if value == null else math.nan
+    result = Difference(**asdict(blank), statistic=statistic, pvalue=pvalue, alternative=alternative, null=null)
+    return _with_ends(
+        result, figure, *bounds.unseen(value, rows, _both_sides(blank.level, alternative), (-widest, widest))
+    )

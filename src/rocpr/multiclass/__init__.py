@@ -1,0 +1,1 @@
+"""Several classes, each judged against the rest, and averages over them."""

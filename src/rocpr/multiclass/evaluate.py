@@ -1,0 +1,226 @@
+"""`Multiclass`, the object that holds one model's results for every class."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from rocpr import areas
+from rocpr.counts import CountTable
+from rocpr.display import Block, Shown
+from rocpr.errors import InputError, listing, unknown, warn
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.inference import blends, figures
+from rocpr.inference.blends import Blend, Term
+from rocpr.inference.figures import Figure
+from rocpr.inference.intervals import RESAMPLES
+from rocpr.inference.variance import Model
+from rocpr.inputs.matrices import ClassRows, prepare_classes
+from rocpr.inputs.rows import Options, one_class
+from rocpr.inputs.slices import Period, Slices, as_keys
+from rocpr.multiclass import averages
+from rocpr.multiclass.averages import AVERAGES, Average
+from rocpr.points import OperatingPoint
+from rocpr.results import Estimate, jsonable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Multiclass(Mapping[Any, Evaluation], Shown):
+    """Each class against the rest, by class, and averages over them. `rocpr.evaluate_classes` makes it.
+
+    A class with no rows, or with all of them, is `undefined`: it is not in this mapping, nor in the macro,
+    weighted and Hand-Till averages.
+    """
+
+    def __init__(self, name: str, data: ClassRows) -> None:
+        self.name, self.data = name, data
+        self.classes = list(data.scores)
+        self.rows, self.dropped = data.rows.given - data.rows.dropped, data.rows.dropped
+        self.is_multilabel = isinstance(data.truth, list)
+        defined = averages.is_defined(data)
+        self._places = {label: place for place, label in enumerate(self.classes) if defined[place]}
+        self.undefined = [label for label in self.classes if label not in self._places]
+        self.notes = data.rows.notes + ((self._undefined_note(),) if self.undefined else ())
+        self._evaluations: dict[Any, Evaluation] = {}
+        self._models: dict[str, list[tuple[Model, float]]] = {}
+        self._headlines: dict[str, areas.Headline] = {}
+
+    def __getitem__(self, label: Any) -> Evaluation:
+        if label not in self._evaluations:
+            self._evaluations[label] = Evaluation.of(self.data.one_vs_rest(self._places[label]), str(label))
+        return self._evaluations[label]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        return f"<Multiclass {self.name!r}: {self.rows:,} rows, {len(self.classes)} classes>"
+
+    def checked(self) -> "Multiclass":
+        """Refuse if no class can be judged, and warn if some cannot."""
+        if not self._places:
+            raise one_class(*self.data.one_vs_rest(0).observations())
+        if self.undefined:
+            warn(self._undefined_note())
+        return self
+
+    def roc_auc(self, average: Average = "macro") -> float:
+        """The mean over classes ("macro"), the mean by class size ("weighted"), the area of all decisions pooled
+        ("micro"), or the mean over ordered pairs of classes ("hand-till"; Hand and Till 2001).
+        """
+        return self.value("roc_auc", average=average)
+
+    def average_precision(self, average: Average = "macro") -> float:
+        """The "macro", "weighted" or "micro" average, as for `roc_auc`."""
+        return self.value("average_precision", average=average)
+
+    def no_skill(self, figure: str = "average_precision", average: Average = "macro") -> float:
+        """What scores unrelated to the labels give for either headline area."""
+        if self.figure(figure, average=average).name == "roc_auc":
+            return 0.5
+        masses = self.data.rows.masses()
+        rates = averages.class_masses(self.data) / (len(self.data.rows.is_positive) if masses is None else masses.sum())
+        rates = rates if average == "micro" else rates[list(self._places.values())]
+        return float(np.average(rates, weights=rates if average == "weighted" else None))
+
+    def figure(self, figure: str, *, average: Average = "macro", **where: Any) -> Figure:
+        """What a figure's name, average and options stand for."""
+        found = figures.figure(figure, **where)
+        if average not in AVERAGES:
+            raise unknown("average", average, AVERAGES)
+        if average == "hand-till" and found is not figures.ROC_AUC:
+            raise InputError(
+                f"the Hand-Till average is of ROC AUC, not of {found.display}. Use macro, weighted or micro."
+            )
+        return found._replace(display=f"{found.display} ({'Hand-Till' if average == 'hand-till' else average})")
+
+    def value(self, figure: str, *, average: Average = "macro", **where: Any) -> float:
+        """The average of any area or measure, named as for `Evaluation.interval`."""
+        name = self.figure(figure, average=average, **where).name
+        if not self._places:
+            return math.nan
+        if name not in areas.Headline._fields or any(where.values()) or average in self._models:
+            return self.blend(figure, average=average, **where).value()
+        if average not in self._headlines:
+            self._headlines[average] = averages.headline(self.data, average)
+        return float(getattr(self._headlines[average], name))
+
+    def interval(
+        self,
+        figure: str = "roc_auc",
+        *,
+        average: Average = "macro",
+        method: str | None = None,
+        level: float = 0.95,
+        resamples: int = RESAMPLES,
+        seed: int = 0,
+        **where: Any,
+    ) -> Estimate:
+        """An interval for an average, which allows for the classes sharing their rows, and for clusters.
+
+        `method` is "logit" by default; also "delong", "bootstrap" and "bca".
+        """
+        blend = self.blend(figure, average=average, **where)
+        result = blends.estimate(blend, method=method, level=level, resamples=resamples, seed=seed)
+        if result.note:
+            warn(f"{blend.figure.display}: {result.note}.")
+        return result
+
+    def estimate(self, figure: str = "roc_auc", *, level: float = 0.95, seed: int = 0, **where: Any) -> Estimate:
+        """The default `interval`; or, where there can be none, the value alone with the reason as its note."""
+        if not self._places:
+            return Estimate.without_interval(math.nan, level, "only one class")
+        blend = self.blend(figure, **where)
+        if reason := blend.too_few():
+            return Estimate.without_interval(blend.value(), level, reason)
+        return blends.estimate(blend, level=level, seed=seed)
+
+    def blend(self, figure: str, *, average: Average = "macro", **where: Any) -> Blend:
+        """An average, as inference takes it."""
+        found = self.figure(figure, average=average, **where)
+        if average not in self._models:
+            self._models[average] = [
+                (
+                    Model(CountTable.of(rows, name := next(iter(rows.scores))), rows, name)
+                    if place is None or average == "hand-till"
+                    else self[self.classes[place]].model,
+                    share,
+                )
+                for place, rows, share in averages.problems(self.data, average)
+            ]
+        data = averages.balanced(self.data) if average == "hand-till" else self.data
+        strata = np.zeros(len(data.rows.is_positive), np.intp) if isinstance(data.truth, list) else data.truth
+        return Blend([Term(model, found, share) for model, share in self._models[average]], data.rows, strata)
+
+    def best(self, *goal: Any, **constraints: Any) -> dict[Any, OperatingPoint]:
+        """Each class's own threshold, chosen as by `Evaluation.best`."""
+        return {label: ev.best(*goal, **constraints) for label, ev in self.items()}
+
+    def slices(self, period: Period | None = None) -> dict[Any, "Multiclass"]:
+        """The results within each value of `by=`, such as each fold."""
+        if not self.data.rows.keys:
+            raise InputError("there is nothing to slice by. Pass by= to rocpr.evaluate_classes.")
+        slices = Slices(self.data.rows.keys, period)
+        return {key: Multiclass(self.name, self.data.take(slices.rows_of(k))) for k, key in enumerate(slices.names)}
+
+    def table(self, level: float = 0.95) -> "pl.DataFrame":
+        """A Polars frame with a row for each class, in the columns of `Groups.table`."""
+        from rocpr.multiclass.summary import by_class
+
+        return by_class(self, level).frame("class")
+
+    def blocks(self) -> list[Block]:
+        from rocpr.multiclass.summary import Averages
+
+        return [*Averages([self]).blocks(), *self.notes]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary as `rocpr evaluate --score-prefix ... --json` prints it."""
+        from rocpr.multiclass.summary import Averages
+
+        return dict(jsonable(Averages([self])))
+
+    def _undefined_note(self) -> str:
+        names = listing([repr(label) for label in self.undefined])
+        return f"No row, or every row, has class {names}, so its areas are undefined and means leave it out."
+
+
+def several_models(
+    labels: Any, models: Mapping[str, Any], classes: Sequence[Any] | None, options: Options, keys: tuple[Any, ...] = ()
+) -> list[Multiclass]:
+    checked = prepare_classes(labels, models, classes, options, keys)
+    return [Multiclass(name, data).checked() for name, data in checked.items()]
+
+
+def evaluate_classes(
+    labels: Any,
+    scores: Any,
+    *,
+    classes: Sequence[Any] | None = None,
+    by: Any = None,
+    name: str = "scores",
+    **options: Unpack[Options],
+) -> Multiclass:
+    """Evaluate a model that gives a score for each class.
+
+    Args:
+        labels: Each row's class; or, where a row can have several, a 0/1 column for each class.
+        scores: A frame or mapping whose columns are named for the classes, or a matrix.
+        classes: The class of each column of a matrix, such as `model.classes_`. The order is never guessed.
+        by: Columns that name slices or folds, for `Multiclass.slices`.
+        name: What to call the model.
+        options: `weights`, `counts`, `cluster`, `missing`, `lower_is_positive` and `data`, as for `rocpr.evaluate`.
+
+    >>> scores = {"cat": [0.7, 0.2, 0.1, 0.5], "dog": [0.2, 0.6, 0.3, 0.1], "eel": [0.1, 0.2, 0.6, 0.4]}
+    >>> result = evaluate_classes(["cat", "dog", "eel", "dog"], scores)
+    >>> result["dog"].roc_auc(), round(result.roc_auc("macro"), 3)
+    (0.5, 0.833)
+    """
+    keys = () if by is None else tuple(as_keys(by).values())
+    return several_models(labels, {name: scores}, classes, options, keys)[0]

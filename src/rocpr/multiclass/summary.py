@@ -1,0 +1,82 @@
+"""The summary of models with several classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rocpr.display import Block, Grid, Shown, number, percent
+from rocpr.errors import plural
+from rocpr.evaluation.summary import HEADLINES
+from rocpr.groups.ledger import Ledger
+from rocpr.multiclass.averages import AVERAGES, Average
+from rocpr.multiclass.evaluate import Multiclass
+from rocpr.results import Estimate, cached
+
+
+def by_class(model: Multiclass, level: float) -> Ledger:
+    def entry(place: int, label: Any) -> Any:
+        return model[label] if label not in model.undefined else model.data.one_vs_rest(place)
+
+    return Ledger.of({label: entry(place, label) for place, label in enumerate(model.classes)}, level)
+
+
+@dataclass(frozen=True, eq=False)
+class Averages(Shown):
+    """Models on the same rows. Without `averages`, all that apply are shown."""
+
+    models: Sequence[Multiclass]
+    level: float = 0.95
+    averages: Sequence[Average] = ()
+
+    @cached
+    def estimates(self) -> list[dict[Average, dict[str, Estimate]]]:
+        usual = AVERAGES[:3] if self.models[0].is_multilabel else AVERAGES
+
+        def both(model: Multiclass, average: Average) -> dict[str, Estimate]:
+            names = [each.name for each in HEADLINES[: 1 if average == "hand-till" else 2]]
+            return {name: model.estimate(name, average=average, level=self.level) for name in names}
+
+        return [{average: both(model, average) for average in self.averages or usual} for model in self.models]
+
+    def describe(self) -> str:
+        first = self.models[0]
+        kind = "labels, of which a row can have several" if first.is_multilabel else "classes, each against the rest"
+        clusters = " Intervals allow for clusters." if first.data.rows.cluster is not None else ""
+        return f"{plural(first.rows, 'row')} and {len(first.classes):,} {kind}.{clusters}"
+
+    def caveats(self) -> list[str]:
+        notes = (each.note for model in self.estimates for both in model.values() for each in both.values())
+        return [f"For the averages, {note}." for note in dict.fromkeys(notes) if note]
+
+    def to_dict(self) -> dict[str, Any]:
+        first = self.models[0]
+        models = [
+            {
+                "name": model.name,
+                "averages": {
+                    average: {
+                        name: each.to_dict() | {"no_skill": model.no_skill(name, average)}
+                        for name, each in both.items()
+                    }
+                    for average, both in estimates.items()
+                },
+                "classes": by_class(model, self.level).records("class"),
+            }
+            for model, estimates in zip(self.models, self.estimates, strict=True)
+        ]
+        facts = {"rows": first.rows, "dropped": first.dropped, "classes": first.classes}
+        return facts | {"models": models, "notes": [*first.notes, *self.caveats()]}
+
+    def headline_blocks(self) -> list[Block]:
+        rows = []
+        for model, estimates in zip(self.models, self.estimates, strict=True):
+            for average, both in estimates.items():
+                cells = [cell for each in both.values() for cell in (number(each.value), each.span())]
+                cells += [number(model.no_skill(average=average))] if len(both) == 2 else ["", "", ""]
+                rows.append([f"{model.name}, {average}", *cells])
+        header = [cell for each in HEADLINES for cell in (each.display, f"{percent(self.level)} interval")]
+        return [self.describe(), Grid(["", *header, "No skill"], rows), *self.caveats()]
+
+    def blocks(self) -> list[Block]:
+        ledgers = (block for model in self.models for block in by_class(model, self.level).blocks(model.name))
+        return [*self.headline_blocks(), *ledgers]
