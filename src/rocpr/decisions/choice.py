@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from rocpr.decisions.promise import can_promise
 from rocpr.display import Block, count, number
+from rocpr.errors import option
 from rocpr.points import OperatingPoint
 from rocpr.results import Threshold
 
@@ -33,6 +35,11 @@ class Choice(OperatingPoint):
     def remarks(self) -> list[str]:
         """What a reader should know beside the figures."""
         said = []
+        if self.goal and self.goal.limits and not self.goal.promise and all(map(can_promise, self.goal.limits)):
+            said.append(
+                "A limit that is just met in these rows is missed on new data about half the time. "
+                f"To promise it, add {option('confidence', 0.95)}."
+            )
         if self.tied > 1:
             said.append(f"{self.tied:,} thresholds are equally good, and this is the strictest.")
         if self.flagged == 0 or self.fn + self.tn == 0:

@@ -129,8 +129,8 @@ def _by_row(model: Model, name: str, values: Any, locate: Callable[[int], str]) 
 def _row_costs(model: Model, each: Confusion) -> RowCosts:
     table, rows = model.require_rows("a cost for each row")
     spared, flagged = np.where(rows.is_positive, each.fn, each.tn), np.where(rows.is_positive, each.tp, each.fp)
-    masses = 1.0 if (own := rows.masses()) is None else own
-    reported, extra = masses * np.where(rows.is_positive, table.factors[0], table.factors[1]), flagged - spared
+    masses: Any = 1.0 if (own := rows.masses()) is None else own
+    reported, extra = masses * np.take(table.factors, ~rows.is_positive), flagged - spared
     by_cell = np.bincount(model.places + len(table) * ~rows.is_positive, masses * extra, 2 * len(table))
     scale = float((reported * (np.abs(spared) + np.abs(flagged))).sum())
     start = RowCosts(partial(_total, each), -1, scale, extra, np.array([(reported * spared).sum()]))

@@ -1,8 +1,10 @@
 """What a chosen threshold will do on new data.
 
 A threshold is picked where the sample happens to look best, so the sample flatters it. Each resample makes the
-same choice afresh, and is judged on the rows that it did not draw. Their counts are averaged before any measure
-is taken, since a ratio of a few out-of-bag rows would be biased.
+same choice afresh, and its threshold does worse on the rows that it did not draw than on the whole sample. That
+gap is the flattery, and is taken off the chosen point. The out-of-bag figures alone would describe the
+resamples' thresholds, not the one that will be used. Gaps are averaged as counts before any measure is taken,
+since a ratio of a few out-of-bag rows would be biased.
 """
 
 import math
@@ -14,13 +16,15 @@ import numpy as np
 
 from rocpr import measures, points
 from rocpr.counts import CountTable
-from rocpr.decisions.choice import Choice, amount
+from rocpr.decisions.advice import Advice, titles
+from rocpr.decisions.choice import Choice
 from rocpr.decisions.costs import Costs, RowCosts
 from rocpr.decisions.goals import Goal
-from rocpr.display import Block, Grid, Shown, count, number, percent
+from rocpr.display import Block, Shown, percent
 from rocpr.errors import InputError
 from rocpr.inference import figures, intervals
-from rocpr.inference.bootstrap import Resampler
+from rocpr.inference.bootstrap import Resampler, ends_for
+from rocpr.inference.figures import Figure
 from rocpr.inference.variance import Model
 from rocpr.inputs.masses import check_share
 from rocpr.kernels.plain import Cells
@@ -28,7 +32,7 @@ from rocpr.points import OperatingPoint
 from rocpr.results import Estimate, FloatArray, Threshold
 
 RESAMPLES = 1000
-_ALWAYS_SHOWN = ("precision", "recall", "specificity", "npv", "share_flagged")
+_QUICK_DRAWS = 60_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Outlook(Shown):
 
     choice: Choice
     expected: OperatingPoint
-    """The out-of-bag counts, scaled to the size of the data, and so every measure of them."""
+    """The counts to expect in as many new rows, and so every measure of them."""
     estimates: Mapping[str, Estimate]
     """The goal's measures and the usual ones: each out-of-bag value, and an interval for this threshold's own."""
     threshold_low: Threshold
@@ -70,50 +74,26 @@ class Outlook(Shown):
         }
 
     def blocks(self) -> list[Block]:
-        return side_by_side(self.choice, self)
+        return [f"Threshold {self.choice.threshold}, for {self.choice.rule}.", *Advice(self.choice, self).blocks()]
 
 
-def shown(goal: Goal) -> dict[str, str]:
-    """The measures to report, with their titles. Recall is called sensitivity wherever the goal suggests that."""
-    found = [measures.lookup(name) for name in (*goal.names, *_ALWAYS_SHOWN)]
-    is_clinical = not {"sensitivity", "specificity", "youden"}.isdisjoint(name.lower() for name in goal.names)
-    return {each.name: each.display for each in found} | ({"recall": "Sensitivity"} if is_clinical else {})
-
-
-def side_by_side(
-    choice: Choice, ahead: Outlook | None, beside: OperatingPoint | None = None, cost_beside: float = math.nan
-) -> list[Block]:
-    """A choice's figures in its own rows, on new data, and at another threshold."""
-    assert choice.goal is not None
-    titles = shown(choice.goal) | {name: measures.MEASURES[name].display for name in ("flagged", "tp", "fp", "fn")}
-
-    def column(point: OperatingPoint, cost: float | None) -> list[str]:
-        return [*(point.describe(name).partition(" (")[0] for name in titles), "" if cost is None else amount(cost)]
-
-    columns = {f"Threshold {choice.threshold}": [*titles.values(), "Cost"], "These rows": column(choice, choice.value)}
-    if ahead is not None:
-        spans = [_span(ahead.estimates[name], name) if name in ahead.estimates else "" for name in titles]
-        columns |= {"New data": column(ahead.expected, ahead.cost), f"{percent(ahead.level)} interval": [*spans, ""]}
-    if beside is not None:
-        columns[f"At {beside.threshold}"] = column(beside, cost_beside)
-    lines = list(zip(*columns.values(), strict=True))
-    grid = Grid(list(columns), lines if isinstance(choice.goal.objective, Costs) else lines[:-1])
-    return [grid, " ".join([*choice.remarks(), *(ahead.remarks() if ahead else ())])]
-
-
-def _span(estimate: Estimate, name: str) -> str:
-    form = count if name in ("flagged", *measures.Confusion._fields) else number
-    return "" if math.isnan(estimate.low) else f"{form(estimate.low)} to {form(estimate.high)}"
-
-
-def resampler_for(model: Model, goal: Goal) -> Resampler:
-    if isinstance(goal.objective, RowCosts):
-        return Resampler([model], [None], amounts=goal.objective.extra)
-    # Unless something rewards false positives, no choice falls inside a run of negatives, so each can be one cell.
-    wanted = [(measures.lookup(limit.name).better, limit.sign) for limit in goal.limits]
+def _merging(goal: Goal) -> Figure | None:
+    """Unless something rewards false positives, no choice falls inside a run of negatives, so each can be one cell."""
     is_ordinary = not isinstance(goal.objective, Costs) and all(measures.lookup(name).better for name in goal.names)
-    can_merge = is_ordinary and all(each in (("higher", 1), ("lower", -1)) for each in wanted)
-    return Resampler([model], [figures.ROC_AUC if can_merge else None])
+    can_merge = is_ordinary and all(limit.is_favourable for limit in goal.limits)
+    return figures.ROC_AUC if can_merge else None
+
+
+def affordable_resamples(model: Model, goal: Goal) -> int:
+    """As many resamples as take a second or two: none if that is too few to trust."""
+    table = model.table.in_memory("an out-of-bag estimate")
+    by_row = table.basis.weighted or model.is_clustered or isinstance(goal.objective, RowCosts)
+    if by_row and model.rows is not None:
+        kinds = len(model.rows.is_positive)
+    else:
+        kinds = int(np.count_nonzero(ends_for(table, _merging(goal))))
+    resamples = min(_QUICK_DRAWS // kinds // 100 * 100, RESAMPLES)
+    return resamples if resamples >= 200 else 0
 
 
 def outlook(model: Model, choice: Choice, resamples: int = RESAMPLES, level: float = 0.95, seed: int = 0) -> Outlook:
@@ -124,26 +104,28 @@ def outlook(model: Model, choice: Choice, resamples: int = RESAMPLES, level: flo
     if not np.allclose(points.at(table, choice.threshold).counts, choice.counts, rtol=1e-9, atol=0):
         raise InputError("this threshold was chosen on other rows. To see what it does on these, use .at().")
     model.require_enough()
-    goal, resampler = choice.goal, resampler_for(model, choice.goal)
+    goal, costs = choice.goal, choice.goal.objective
+    resampler = Resampler([model], [_merging(goal)], amounts=costs.extra if isinstance(costs, RowCosts) else None)
     trials = resampler.each(lambda draws: _trials(table, goal, resampler, draws), resamples, seed)
     trials = trials[:, ~np.isnan(trials).any(axis=0)]
     if trials.shape[1] < 10:
         raise InputError(f"only {trials.shape[1]} of {resamples:,} resamples can meet the goal. Collect more data.")
 
-    recall, fpr, extra_cost = trials[1:].mean(axis=1)
-    expected = OperatingPoint.of(choice.threshold, table.flagging(recall * table.totals[0], fpr * table.totals[1]))
+    gaps = trials[1:].mean(axis=1)
+    flagged = np.clip(np.add(table.masses_at(choice.threshold)[:2], gaps[:2]), 0, table.totals)
+    expected = OperatingPoint.of(choice.threshold, table.flagging(*flagged))
     cost = None
-    if isinstance(costs := goal.objective, Costs):
-        cost = float(costs.running[0] + extra_cost if isinstance(costs, RowCosts) else costs.formula(expected.counts))
+    if isinstance(costs, Costs):
+        cost = float(choice.value + gaps[2] if isinstance(costs, RowCosts) else costs.formula(expected.counts))
     places = np.quantile(trials[0], [(1 - level) / 2, (1 + level) / 2], method="nearest").astype(int)
     beyond = -math.inf if table.basis.lower_is_positive else math.inf
     ends = [*(resampler.cells[0].scores[place].item() if place >= 0 else beyond for place in places), choice.threshold]
-    estimates = {name: _estimate(model, choice, expected, name, level, seed) for name in shown(goal)}
+    estimates = {name: _estimate(model, choice, expected, name, level, seed) for name in titles(goal)}
     return Outlook(choice, expected, estimates, min(ends), max(ends), cost, level, resamples, resamples - len(trials.T))
 
 
 def _trials(table: CountTable, goal: Goal, resampler: Resampler, draws: FloatArray) -> FloatArray:
-    """For each resample: the cell that it chooses, and out of the bag its recall, fpr and cost over flagging none."""
+    """For each resample: the cell that it chooses, and how much more tp, fp and cost that has out of the bag."""
     left_out = resampler.left_out(draws)
     inside, outside = (resampler.tables(each)[0].cells.sums for each in (draws, left_out))
     costs = goal.objective if isinstance(goal.objective, RowCosts) else None
@@ -159,10 +141,12 @@ def _trials(table: CountTable, goal: Goal, resampler: Resampler, draws: FloatArr
         own = replace(goal, objective=costs.on(drawn, costs_inside[:, cells, k])) if costs else goal
         if (found := own.find(drawn)) is not None:
             flagged = 0 if found.flags_nothing else found.ties[0] + 1
-            totals = outside[..., k].sum(axis=1)
-            growth = np.multiply(table.totals, table.factors) / totals
-            extra_cost = costs_outside[:, :flagged, k].sum(axis=1) @ growth if costs else 0.0
-            trials[:, k] = flagged - 1, *outside[:, :flagged, k].sum(axis=1) / totals, extra_cost
+            growth = table.totals / outside[..., k].sum(axis=1)
+            gaps = outside[:, :flagged, k].sum(axis=1) * growth - resampler.cells[0].sums[:2, :flagged].sum(axis=1)
+            trials[:, k] = flagged - 1, *gaps, 0.0
+            if costs:
+                extra = costs_outside[:, :flagged, k].sum(axis=1) @ (growth * table.factors)
+                trials[3, k] = costs.running[0] + extra - costs.running[flagged]
     return trials
 
 

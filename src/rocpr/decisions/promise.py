@@ -26,6 +26,10 @@ _CLASS_OF = {"recall": 0, "fnr": 0, "specificity": 1, "fpr": 1, "precision": Non
 _START_SPACING = 1.5
 
 
+def can_promise(limit: Limit) -> bool:
+    return limit.is_favourable and measures.lookup(limit.name).name in _CLASS_OF
+
+
 @dataclass(frozen=True)
 class Promise:
     """That all `limits` hold in the population, with probability `confidence`."""
@@ -46,8 +50,7 @@ class Promise:
         if not limits:
             raise InputError(f"{option('confidence')} needs a limit to promise. Add one with {option('at_least')}.")
         for limit in limits:
-            measure = measures.lookup(limit.name)
-            if measure.name not in _CLASS_OF or (measure.better == "higher") != (limit.sign > 0):
+            if not can_promise(limit):
                 raise InputError(
                     f"{limit} cannot be promised: only a least precision, recall or specificity, or a greatest fdr, "
                     f"fnr or fpr. Leave out that limit or {option('confidence')}."

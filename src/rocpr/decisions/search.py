@@ -86,6 +86,11 @@ class Limit:
     def __str__(self) -> str:
         return f"{self.name} at {'least' if self.sign > 0 else 'most'} {self.bound:,.15g}"
 
+    @property
+    def is_favourable(self) -> bool:
+        """Whether it asks that the measure be good enough, and not that it be bad enough."""
+        return measures.lookup(self.name).better == ("higher" if self.sign > 0 else "lower")
+
     def gate(self, table: Table) -> Gate:
         return partial(self._holds, rounding_in(table))
 

@@ -1,0 +1,211 @@
+"""`rocpr threshold`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
+from rocpr.cli.output import Printer, printer
+from rocpr.display import Block
+from rocpr.errors import InputError, plural
+
+if TYPE_CHECKING:
+    from rocpr.decisions.choice import Choice
+    from rocpr.decisions.goals import Limits
+    from rocpr.decisions.outlook import Outlook
+    from rocpr.evaluation.evaluate import Evaluation
+    from rocpr.files.source import Source
+
+Price = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+_RARE = 0.2
+
+
+@Parameter(name="*", group=Group("Goal: a measure, costs or a budget", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Aim:
+    maximize: str | None = None
+    """The measure to make highest, such as recall, f1 or youden."""
+    minimize: str | None = None
+    """The measure to make lowest, such as fpr or flagged."""
+    at_least: list[str] | None = None
+    """A limit to keep to, such as precision=0.8. Repeat it for several."""
+    at_most: list[str] | None = None
+    """A limit to keep to, such as fpr=0.01."""
+    confidence: float | None = None
+    """Promise that the limits hold on new data with this probability, such as 0.95."""
+    fp_cost: Price = None
+    """What a false alarm costs: a number, or a column."""
+    fn_cost: Price = None
+    """What a missed positive costs: a number, or a column such as the amount."""
+    tp_cost: Price = None
+    """What a flagged positive costs."""
+    tn_cost: Price = None
+    """What an unflagged negative costs."""
+    tp_benefit: Price = None
+    """What a flagged positive gains."""
+    tn_benefit: Price = None
+    """What an unflagged negative gains."""
+    top: float | None = None
+    """A budget: flag at most this many rows."""
+    per: float | None = None
+    """The number of rows that --top is for, as in --top 500 --per 2000000."""
+    share: float | None = None
+    """A budget: flag at most this share of rows."""
+
+    def chooser(self, source: "Source", out: Printer) -> "Callable[[Evaluation], Choice]":
+        from rocpr.decisions import costs
+
+        limits: Limits = {"at_least": _bounds(self.at_least), "at_most": _bounds(self.at_most)}
+        limits["confidence"] = self.confidence
+        typed = {name: text for name, text in vars(self).items() if name.endswith(("_cost", "_benefit")) and text}
+        is_budget = (self.top, self.per, self.share) != (None, None, None)
+        if sum([self.maximize is not None, self.minimize is not None, bool(typed), is_budget]) > 1:
+            raise InputError("give one goal: --maximize, --minimize, costs or a budget. Run it again for another.")
+        if is_budget:
+            if self.at_least or self.at_most or self.confidence is not None:
+                raise InputError(
+                    "a budget takes no limits or --confidence. To combine a budget with limits, give it as one, "
+                    "as in --maximize recall --at-most share_flagged=0.01."
+                )
+            return lambda ev: ev.top(self.top, share=self.share, per=self.per)
+        if typed:
+            prices = {name: _price(text, source) for name, text in typed.items()}
+            return lambda ev: costs.cheapest(ev.model, prices, locate=source.locate, **limits)
+        if self.minimize is not None:
+            return lambda ev: ev.best(str(self.minimize), better="lower", **limits)
+        return lambda ev: ev.best(self.maximize or _usual_goal(ev, limits, out), better="higher", **limits)
+
+
+NO_AIM = Aim()
+
+
+def threshold(
+    files: Files,
+    /,
+    *,
+    aim: Aim = NO_AIM,
+    resamples: int | None = None,
+    level: Level = 0.95,
+    seed: Seed = 0,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    flag_column: str = "flagged",
+    json: Json = False,
+    data: Data = NO_DATA_OPTIONS,
+) -> None:
+    """Which threshold to use for a goal, costs or a budget, and what it will deliver on new data.
+
+    Args:
+        resamples: How many resamples estimate the figures on new data; 0 for none. By default up to 1,000.
+        output: Write the rows to this .csv, .tsv, .parquet or .json file, with a column that says which are flagged.
+        flag_column: The name of that column. With several scores, each one's name is added to it.
+    """
+    from rocpr.decisions.advice import Advice
+    from rocpr.evaluation.summary import describe, facts
+    from rocpr.files.write import check_output
+    from rocpr.inference.bootstrap import check_draws
+    from rocpr.inputs.masses import check_share
+
+    check_share(level, "level", 0.95)
+    check_draws(resamples or 1000, seed)
+    with printer() as out:
+        request = data.request(files)
+        if output:
+            check_output(output, inputs=request.source.paths)
+        choose = aim.chooser(request.source, out)
+        models = request.evaluations()
+        out.note(models[0].notes)
+        choices = []
+        for ev in models:
+            try:
+                choices.append(choose(ev))
+            except InputError as error:
+                raise InputError(f"for {ev.name!r}, {error}" if len(models) > 1 else str(error)) from error
+        if output:
+            _write_flagged(request.source, models, choices, flag_column, output)
+        advised = [
+            (ev, Advice.of(ev.count_table, choice, _outlook(ev, choice, resamples, level, seed, out)))
+            for ev, choice in zip(models, choices, strict=True)
+        ]
+        if json:
+            out.json(facts(models[0]) | {"models": [{"name": ev.name} | advice.to_dict() for ev, advice in advised]})
+            return
+        blocks: list[Block] = [describe(models[0]), f"Goal: {choices[0].rule}."]
+        for ev, advice in advised:
+            sign = "<=" if ev.count_table.basis.lower_is_positive else ">="
+            blocks += [f"Flag when {ev.name} {sign} {advice.choice.threshold}", *advice.blocks()]
+        out.text(blocks)
+
+
+def _bounds(texts: list[str] | None) -> dict[str, float]:
+    bounds: dict[str, float] = {}
+    for text in texts or ():
+        name, _, bound = (part.strip() for part in text.partition("="))
+        if name in bounds:
+            raise InputError(f"{name} has the same kind of limit twice. Give it once.")
+        try:
+            bounds[name] = float(bound[:-1] + "e-2" if bound.endswith("%") else bound)
+        except ValueError:
+            raise InputError(f"a limit is a measure and a number, as in precision=0.8, not {text!r}.") from None
+    return bounds
+
+
+def _price(text: str, source: "Source") -> Any:
+    try:
+        return float(text)
+    except ValueError:
+        name = source.resolve(text)
+        return source.read({name: "number"}).get_column(name)
+
+
+def _usual_goal(ev: "Evaluation", limits: "Limits", out: Printer) -> str:
+    """With limits, the other side of the trade-off. Without, a measure that suits how rare the positives are."""
+    from rocpr.measures import lookup
+
+    limited = [*(limits["at_least"] or ()), *(limits["at_most"] or ())]
+    is_rare = ev.prevalence < _RARE
+    if any(lookup(name).name in ("recall", "fnr", "tp", "fn", "npv", "false_omission_rate") for name in limited):
+        name = "precision" if is_rare else "specificity"
+    else:
+        name = "recall" if limited else "f1" if is_rare else "youden"
+    out.note([f"No goal was given, so this is --maximize {name}. See --help for limits, costs and budgets."])
+    return name
+
+
+def _outlook(
+    ev: "Evaluation", choice: "Choice", resamples: int | None, level: float, seed: int, out: Printer
+) -> "Outlook | None":
+    from rocpr.decisions.outlook import affordable_resamples
+
+    if resamples is not None:
+        return ev.outlook(choice, resamples=resamples, level=level, seed=seed) if resamples else None
+    assert choice.goal is not None
+    try:
+        if quick := affordable_resamples(ev.model, choice.goal):
+            return ev.outlook(choice, resamples=quick, level=level, seed=seed)
+        out.note([f"Figures for new data would be slow on {plural(ev.rows, 'row')}. For them, add --resamples 200."])
+    except InputError as reason:  # the threshold itself still stands
+        out.note([f"No figures for new data for {ev.name!r}: {reason}"])
+    return None
+
+
+def _write_flagged(
+    source: "Source", models: "Sequence[Evaluation]", choices: "Sequence[Choice]", column: str, output: Path
+) -> None:
+    """Every row with a score is judged, whether or not it helped to choose the threshold."""
+    import polars as pl
+
+    from rocpr.files.write import write_frames
+    from rocpr.inputs.columns import read_numbers
+    from rocpr.points import flags
+
+    scores, columns = source.read({source.resolve(ev.name): "number" for ev in models}), []
+    for ev, choice, values in zip(models, choices, scores, strict=True):
+        if (name := column if len(models) == 1 else f"{column}_{ev.name}") in source.columns:
+            raise InputError(f"{source.name} already has a column {name!r}. Name another with --flag-column.")
+        read = read_numbers(values, ev.name)
+        flag = pl.Series(name, flags(read.values, choice.threshold, ev.count_table.basis.lower_is_positive), pl.UInt8)
+        columns.append(flag if read.missing is None else flag.scatter(read.missing.nonzero()[0], None))
+    write_frames([source.read_all().hstack(columns)], output, inputs=source.paths)
