@@ -23,7 +23,7 @@ from rocpr.results import BoolArray, FloatArray
 
 _CLASS_OF = {"recall": 0, "fnr": 0, "specificity": 1, "fpr": 1, "precision": None, "fdr": None}
 """What can be promised, and the class that it is a share of, if just one."""
-_START_SPACING = 1.5
+_START_SPACING = 2.0
 
 
 def can_promise(limit: Limit) -> bool:
