@@ -1,0 +1,164 @@
+"""`rocpr fit`."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from rocpr.cli.options import DATA, Files, Flag, Json, Level, Output, Seed
+from rocpr.cli.output import printer
+from rocpr.errors import InputError, option, plural
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rocpr.files.source import Kind, Source
+
+Setting = Annotated[str | None, Parameter(group=DATA)]
+
+
+def fit(
+    files: Files,
+    /,
+    *,
+    label: str,
+    feature: list[str] | None = None,
+    categorical: list[str] | None = None,
+    reference: list[str] | None = None,
+    output: Output = None,
+    name: str = "score",
+    keep: list[str] | None = None,
+    fold_column: str | None = None,
+    folds: int | None = None,
+    in_sample: Flag = False,
+    seed: Seed = 0,
+    level: Level = 0.95,
+    json: Json = False,
+    positive: Annotated[Setting, Parameter(allow_leading_hyphen=True)] = None,
+    one_vs_rest: Annotated[Flag, Parameter(group=DATA)] = False,
+    weight: Setting = None,
+    count: Setting = None,
+    cluster: Setting = None,
+    missing: Annotated[Literal["error", "drop"], Parameter(group=DATA)] = "error",
+    sheet: Setting = None,
+    encoding: Setting = None,
+) -> None:
+    """Markers but no model: fit a logistic regression, print it, and write scores for the other commands.
+
+    Args:
+        label: The column of true classes.
+        feature: A column of numbers. Repeat it for several.
+        categorical: A column of categories. Repeat it for several.
+        reference: The level that a category's others are compared with, such as rank=4. The default is the first.
+        name: What to call the column of scores.
+        keep: A further column to write beside the scores, such as an id. Repeat it for several.
+        fold_column: Also write each row's fold, under this name.
+        folds: How many folds the out-of-fold scores come from. The default is 5.
+        in_sample: Score the rows with the model that was fitted to them, which flatters it.
+        positive: The label of the event, unless labels are 0/1, -1/1, true/false or yes/no.
+        one_vs_rest: Count every label but --positive as negative.
+        weight: A column of sampling weights.
+        count: A column that says how many observations each row stands for.
+        cluster: A column that says which rows belong together. They stay in one fold.
+        missing: What to do with rows that have a missing value.
+        sheet: The sheet of a workbook.
+        encoding: The encoding of text files, if not UTF-8.
+    """
+    import polars as pl
+
+    from rocpr.files.source import open_source
+    from rocpr.files.write import check_output, write_frames
+    from rocpr.inputs.rows import Origin
+    from rocpr.sklearn.fitting import fit_logistic
+
+    if in_sample and (folds is not None or fold_column):
+        raise InputError("in-sample scores have no folds. Leave out either --in-sample, or --folds and --fold-column.")
+    if output is None and (keep or fold_column):
+        raise InputError("--keep and --fold-column add to the file of scores. Name it with -o.")
+    with printer() as out:
+        source = open_source(files, sheet=sheet, encoding=encoding)
+        label = source.resolve(label)
+        weight, count, cluster = (each and source.resolve(each) for each in (weight, count, cluster))
+        feature, categorical, keep = (list(map(source.resolve, each or ())) for each in (feature, categorical, keep))
+        copied = list(dict.fromkeys(filter(None, (label, weight, count, cluster, *keep))))
+        if output:
+            check_output(output, inputs=source.paths)
+            _check_new_columns(copied, name, fold_column)
+        kinds: dict[str, Kind] = dict.fromkeys(filter(None, (cluster, *keep)), "key")
+        kinds |= dict.fromkeys(filter(None, (*feature, weight, count)), "number")
+        kinds |= dict.fromkeys(categorical, "key")
+        _check_numeric([each for each in feature if each not in categorical], source)
+        frame = source.read(kinds | {label: "label"})
+        result = fit_logistic(
+            {cells.name: cells for cells in frame},
+            label,
+            feature,
+            categorical=categorical,
+            reference=dict(_reference(text, source) for text in reference or ()),
+            folds=5 if folds is None else folds,
+            in_sample=in_sample,
+            seed=seed,
+            level=level,
+            positive=positive,
+            one_vs_rest=one_vs_rest,
+            weights=weight,
+            counts=count,
+            cluster=cluster,
+            missing=missing,
+            origin=Origin(source.locate, as_typed=True),
+        )
+        out.note([*_doubtful_levels(frame, categorical), *result.notes])
+        if output:
+            columns = {each: frame.get_column(each).gather(result.row_numbers) for each in copied}
+            added = {count: result.counts, fold_column: result.folds, name: result.scores}
+            columns |= {each: pl.Series(values) for each, values in added.items() if each}
+            write_frames([pl.DataFrame(columns)], output, inputs=source.paths)
+            roles = {"label": label, "score": name, "positive": positive, "one_vs_rest": one_vs_rest}
+            roles |= {"weight": weight, "count": count, "cluster": cluster}
+            flags = " ".join(option(role, value) for role, value in roles.items() if value)
+            written = plural(len(result.scores), "score")
+            out.note([f"Wrote {written}. Next: rocpr evaluate {shlex.quote(str(output))} {flags}"])
+        if json:
+            out.json(result.to_dict())
+        else:
+            out.text(result.tables())
+
+
+def _check_numeric(features: list[str], source: "Source") -> None:
+    """A stray word among numbers is left for the reader to report, with its row."""
+    import polars as pl
+
+    from rocpr.files.clean import is_text
+    from rocpr.files.numbers import MISSING, looks_numeric
+
+    for cells in source.sample():
+        if cells.name in features and is_text(cells):
+            found = {cell.strip() for cell in cells.drop_nulls().cast(pl.String)} - MISSING
+            if found and not any(looks_numeric(cell) or cell.casefold() in ("true", "false") for cell in found):
+                raise InputError(
+                    f"column {cells.name!r} holds text, such as {min(found)!r:.40}, and a feature must be numbers. "
+                    f"If these are categories, use {option('categorical', cells.name)}."
+                )
+
+
+def _doubtful_levels(frame: "pl.DataFrame", categorical: list[str]) -> list[str]:
+    from rocpr.files.numbers import MISSING
+
+    return [
+        f"In column {name!r}, {level!r} was taken as a level. If it means missing, empty those cells."
+        for name in categorical
+        for level in sorted(MISSING.intersection(frame.get_column(name).unique()))
+    ]
+
+
+def _reference(text: str, source: "Source") -> tuple[str, str]:
+    column, equals, level = text.partition("=")
+    if not equals:
+        raise InputError(f"--reference needs a column and its level, such as rank=4, not {text!r}.")
+    return source.resolve(column), level
+
+
+def _check_new_columns(copied: list[str], name: str, fold_column: str | None) -> None:
+    for flag, new, others in (("--name", name, copied), ("--fold-column", fold_column, [*copied, name])):
+        if new is not None and (not new.strip() or new in others):
+            raise InputError(f"the file of scores cannot have a new column named {new!r}. Choose another with {flag}.")

@@ -1,0 +1,12 @@
+from .areas import auc as auc
+from .areas import average_precision_score as average_precision_score
+from .areas import roc_auc_score as roc_auc_score
+from .coefficients import Coefficient as Coefficient
+from .curves import det_curve as det_curve
+from .curves import precision_recall_curve as precision_recall_curve
+from .curves import roc_curve as roc_curve
+from .estimators import cross_compare as cross_compare
+from .estimators import evaluate as evaluate
+from .fitting import LogisticFit as LogisticFit
+from .fitting import fit_logistic as fit_logistic
+from .scorers import scorer as scorer

@@ -1,0 +1,39 @@
+"""Reaching scikit-learn, which is an optional extra."""
+
+import sys
+import traceback
+import warnings
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import takewhile
+from typing import TypeVar
+
+from rocpr.errors import InputError
+
+Problem = TypeVar("Problem", bound=Exception)
+
+
+def require(purpose: str) -> None:
+    if find_spec("sklearn") is None:
+        raise InputError(
+            f"{purpose} needs scikit-learn, which is not installed. "
+            'In your clone of rocpr, run: pip install ".[sklearn]"'
+        )
+
+
+def bad_parameter(name: str, wanted: str, value: object) -> Exception:
+    """The error for an argument of the wrong kind, in the class that scikit-learn's callers catch."""
+    kind = _class("utils._param_validation", "InvalidParameterError", InputError)
+    return kind(f"{name} must be {wanted}, not {value!r:.60}.")
+
+
+def warn(message: str, *, undefined: bool = False) -> None:
+    """Warn, at the caller's own line, in the class that scikit-learn's callers filter."""
+    kind = _class("exceptions", "UndefinedMetricWarning", UserWarning) if undefined else UserWarning
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("rocpr."), frames)
+    warnings.warn(message, kind, stacklevel=len(list(ours)) + 1)
+
+
+def _class(module: str, name: str, otherwise: type[Problem]) -> type[Problem]:
+    return getattr(import_module(f"sklearn.{module}"), name) if find_spec("sklearn") else otherwise
