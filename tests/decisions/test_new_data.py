@@ -65,12 +65,13 @@ def test_a_promise_holds_when_rows_were_sampled_by_score():
         ev = rocpr.evaluate(labels[kept], scores[kept], weights=weights[kept])
         broken += world.truth("fpr", ev.best("recall", at_most={"fpr": 0.02}, confidence=0.95).threshold) > 0.02
     assert broken <= 12
+    assert "Weights differ" in str(ev.best("recall", at_most={"fpr": 0.02}, confidence=0.95))
 
 
 def test_a_refusal_says_how_many_rows_would_do():
     labels, scores = [1] * 10 + [0] * 10, range(20, 0, -1)
     goal = {"at_least": {"recall": 0.9}, "confidence": 0.95}  # which takes 29 positives, none missed
-    with pytest.raises(rocpr.InputError, match=r"about 3 times as many would do \(30 positives"):
+    with pytest.raises(rocpr.InputError, match=r"about 3 times as many \(30 positives"):
         rocpr.evaluate(labels, scores).best("precision", **goal)
     assert rocpr.evaluate(labels, scores, counts=[3] * 20).best("precision", **goal).recall == 1
 

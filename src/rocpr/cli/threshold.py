@@ -72,8 +72,13 @@ class Aim:
                 )
             return lambda ev: ev.top(self.top, share=self.share, per=self.per)
         if typed:
-            prices = {name: _price(text, source) for name, text in typed.items()}
-            return lambda ev: costs.cheapest(ev.model, prices, locate=source.locate, **limits)
+            return lambda ev: costs.cheapest(
+                ev.model,
+                {name: _price(text, source, ev) for name, text in typed.items()},
+                None,
+                source.locate,
+                **limits,
+            )
         if self.minimize is not None:
             return lambda ev: ev.best(str(self.minimize), better="lower", **limits)
         return lambda ev: ev.best(self.maximize or _usual_goal(ev, limits, out), better="higher", **limits)
@@ -152,11 +157,12 @@ def _bounds(texts: list[str] | None) -> dict[str, float]:
     return bounds
 
 
-def _price(text: str, source: "Source") -> Any:
+def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
     try:
         return float(text)
     except ValueError:
         name = source.resolve(text)
+        ev.model.require_rows("a cost for each row")
         return source.read({name: "number"}).get_column(name)
 
 
@@ -201,6 +207,7 @@ def _write_flagged(
     from rocpr.inputs.columns import read_numbers
     from rocpr.points import flags
 
+    models[0].model.require_rows("writing the rows back")
     scores, columns = source.read({source.resolve(ev.name): "number" for ev in models}), []
     for ev, choice, values in zip(models, choices, scores, strict=True):
         if (name := column if len(models) == 1 else f"{column}_{ev.name}") in source.columns:

@@ -34,7 +34,7 @@ class Choice(OperatingPoint):
 
     def remarks(self) -> list[str]:
         """What a reader should know beside the figures."""
-        said = []
+        said = [self.goal.promise.caution] if self.goal and self.goal.promise and self.goal.promise.caution else []
         if self.goal and self.goal.limits and not self.goal.promise and all(map(can_promise, self.goal.limits)):
             said.append(
                 "A limit that is just met in these rows is missed on new data about half the time. "

@@ -85,15 +85,16 @@ class Goal:
         enough = (times for times in _MORE_DATA if optimum(table, self.objective, self.promise.gates(table, times)))
         times, (positives, negatives) = next(enough, None), table.basis.observations
         needed = (
-            f"about {times:,g} times as many would do ({times * positives:,.0f} positives and "
-            f"{times * negatives:,.0f} negatives), if they look like these"
+            f"it would take about {times:,g} times as many ({times * positives:,.0f} positives and "
+            f"{times * negatives:,.0f} negatives), even if they look as good as these"
             if times
             else f"even {_MORE_DATA[-1]:,} times as many like them would not do"
         )
         return (
             f"these rows are too few to promise {_listed(self.limits)} with {percent(self.promise.confidence)} "
-            f"confidence: {needed}. Collect more, loosen the limit, or lower {option('confidence')}."
-        )
+            f"confidence: {needed}. Collect more, loosen the limit, or lower {option('confidence')}. "
+            + self.promise.caution
+        ).strip()
 
 
 def _listed(limits: Sequence[Limit]) -> str:

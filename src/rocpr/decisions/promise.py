@@ -38,6 +38,8 @@ class Promise:
     confidence: float
     heaviest: Pair
     """The most mass that one independent observation adds to each class. The tests count in these units."""
+    caution: str
+    """Why the tests are stricter than so many rows would suggest, if they are."""
 
     @classmethod
     def of(cls, model: Model, limits: Sequence[Limit], confidence: float) -> "Promise":
@@ -57,7 +59,12 @@ class Promise:
                 )
             if not 0 < limit.bound < 1:
                 raise InputError(f"no sample can test {limit}. Give a limit between 0 and 1.")
-        return cls(limits, confidence, _heaviest(model))
+        heaviest, caution = _heaviest(model), ""
+        if model.is_clustered:
+            caution = "To be safe, the promise counts in clusters as large as the largest."
+        elif not np.allclose(np.divide(model.table.totals, heaviest), model.table.basis.observations):
+            caution = "Weights differ within a class, so to be safe the promise counts in rows of the greatest weight."
+        return cls(limits, confidence, heaviest, caution)
 
     def gates(self, table: Table, times: float = 1.0) -> list[Gate]:
         """The thresholds that pass each limit's test, or that would if there were `times` as many such rows."""
