@@ -1,11 +1,8 @@
 """Writing results: whole or not at all, with every digit, and never over an input."""
 
-import os
-import shutil
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -13,6 +10,9 @@ from pathlib import Path
 import polars as pl
 
 from rocpr.errors import InputError, listing
+from rocpr.streaming.atomic import atomic, writable_target, writing
+
+__all__ = ["TABLE_SUFFIXES", "atomic", "check_output", "write_frames"]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
 
@@ -28,25 +28,8 @@ def check_output(
     if Path(path).suffix.lower() not in suffixes:
         endings = listing(list(suffixes), last="or")
         raise InputError(f"cannot tell which format to write to {path}. End its name with {endings}.")
-    with _writing(path):
-        _target(path, inputs)
-
-
-@contextmanager
-def atomic(path: str | PathLike[str], *, inputs: Collection[Path] = ()) -> Iterator[Path]:
-    """A temporary path, with the same extension, that takes the place of `path` if the block succeeds."""
-    with _writing(path):
-        target = _target(path, inputs)
-        # Not mkstemp, whose files only their owner can read.
-        temporary = target.with_name(f".rocpr-{os.urandom(8).hex()}{Path(path).suffix}")
-        try:
-            temporary.touch(exist_ok=False)
-            if target.exists():
-                shutil.copymode(target, temporary)
-            yield temporary
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+    with writing(path):
+        writable_target(path, inputs)
 
 
 def write_frames(
@@ -57,7 +40,7 @@ def write_frames(
     A reader that closes standard output early raises `BrokenPipeError`, which is not the user's mistake.
     """
     if path is None:
-        with _writing("standard output"):
+        with writing("standard output"):
             sys.stdout.writelines(_delimited(frames, ","))
             sys.stdout.flush()
         return
@@ -74,33 +57,6 @@ def write_frames(
             text = lines if suffix == ".jsonl" else _array(lines)
         with temporary.open("w", encoding="utf-8", newline="") as stream:
             stream.writelines(text)
-
-
-@contextmanager
-def _writing(path: str | PathLike[str]) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror or error}. Choose a place that is writable and has room."
-        ) from error
-
-
-def _target(path: str | PathLike[str], inputs: Collection[Path]) -> Path:
-    """The file that `path` leads to, so that a link is written through and not replaced."""
-    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path raises on ~nobody)
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}. Create it first.")
-    if target.exists():
-        if not target.is_file():
-            raise InputError(f"cannot write {path}: it is a folder or a device. Name a file.")
-        if any(each.exists() and target.samefile(each) for each in map(Path, inputs)):
-            raise InputError(f"{path} is an input, and writing to it would destroy it. Choose another name.")
-    if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
-        raise InputError(f"cannot write {path}: permission denied. Choose another place.")
-    return target
 
 
 def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

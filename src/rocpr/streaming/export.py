@@ -1,0 +1,45 @@
+"""Whole curves as a run of small frames, so that one larger than memory can be written out."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from rocpr import curves, distribution, measures
+from rocpr.counts import Table
+from rocpr.curves import Points
+from rocpr.measures import Confusion
+from rocpr.progress import progress
+from rocpr.streaming.spill import stretches
+
+
+def table_frames(table: Table, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """The rows of `Evaluation.table`, with these measures."""
+    chosen = [measures.lookup(name) for name in names]
+    for number, points in enumerate(_points(table)):
+        frame = curves.frame(points.thresholds, {each.name: each(points.counts) for each in chosen})
+        yield frame.slice(number > 0)
+
+
+def curve_frames(table: Table, x: str, y: str) -> Iterator[pl.DataFrame]:
+    """The rows of `Curve.table`."""
+    for number, points in enumerate(_points(table)):
+        curve = curves.curve(table, x, y, points)
+        frame = curve.table().tail(len(points.thresholds) - (number > 0))
+        is_before_start = (curve.x_name, curve.y_name) == curves.KINDS["prg"] and not curve.x[-1] >= 0
+        yield frame.clear() if is_before_start else frame
+
+
+def _points(table: Table) -> Iterator[Points]:
+    """Each stretch's points, after the one that flags nothing."""
+    lower = table.basis.lower_is_positive
+    ends = distribution.score_range(table)[:: 1 if lower else -1]
+    nothing = table.flagging(np.zeros(1), np.zeros(1))
+    with progress("Writing the curve", sum(table.totals)) as advance:
+        for stretch in stretches(table):
+            # The ends of the whole table decide the type of the thresholds, which every frame must share.
+            first, last = np.array(ends, stretch.scores.dtype)[:, None]
+            thresholds = curves.thresholds_of(np.concatenate([first, stretch.scores, last]), lower)
+            counts = Confusion(*map(np.concatenate, zip(nothing, stretch.confusion(), strict=True)))
+            yield Points(np.delete(thresholds, [1, -1]), counts)
+            advance(stretch.sums[:2].sum())
