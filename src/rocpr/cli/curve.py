@@ -1,5 +1,6 @@
 """`rocpr curve`."""
 
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Output
@@ -8,12 +9,18 @@ from rocpr.display import Grid, count, number
 from rocpr.errors import InputError, plural
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     import polars as pl
 
     from rocpr.evaluation.evaluate import Evaluation
 
+    Frames = Iterator[pl.DataFrame]
+
 Kind = Literal["roc", "pr", "det", "gain", "lift", "prg", "hull", "all", "outroc"]
 _READABLE_ROWS = 40
+_MOST_KEPT = 50_000
+_BYTES_A_PRINTED_NUMBER = 400
 
 
 def curve(
@@ -52,41 +59,78 @@ def curve(
             check_output(output, inputs=request.source.paths)
         models = request.evaluations()
         out.note(models[0].notes)
-        frames = []
+        tables = []
         for ev in models:
-            frame, error = _table(ev, kind, x, y, points)
+            frames, error = _table(ev, kind, x, y, points)
+            tables.append((ev.name, next(frames), frames))
             if error:
-                out.note(
-                    [f"Thinned {ev.name!r} to {frame.height:,} points, off by at most {number(error)} of an axis."]
-                )
-            name = pl.lit(ev.name, pl.String).alias("_SOURCE_" if kind == "outroc" else "model")
-            frames.append(frame.select(name, pl.all()) if len(models) > 1 else frame)
-        table = pl.concat(frames, how="vertical_relaxed")
+                size = tables[-1][1].height
+                out.note([f"Thinned {ev.name!r} to {size:,} points, off by at most {number(error)} of an axis."])
+        # The name is also what tells a reader of the file that the counts were approximate.
+        is_named = len(models) > 1 or hasattr(models[0], "bounds")
+        frames = _stacked(tables, ("_SOURCE_" if kind == "outroc" else "model") if is_named else None)
         if json:
-            out.json({"points": table.to_dicts()})
+            out.json({"points": pl.concat(_within(request.memory_bytes, frames)).to_dicts()})
         elif output is None and sys.stdout.isatty():
+            table, height = _spread(frames)
             out.text([_readable(table)])
-            if table.height > _READABLE_ROWS or table.width > 10:
-                out.note(
-                    [f"This is part of {plural(table.height, 'row')} by {table.width} columns. -o writes them all."]
-                )
+            if height > _READABLE_ROWS or table.width > 10:
+                out.note([f"This is part of {plural(height, 'row')} by {table.width} columns. -o writes them all."])
         else:
-            write_frames([table], output, inputs=request.source.paths)
+            write_frames(frames, output, inputs=request.source.paths)
 
 
 def _table(
     ev: "Evaluation", kind: Kind | None, x: str | None, y: str | None, points: int | None
-) -> "tuple[pl.DataFrame, float]":
+) -> "tuple[Frames, float]":
+    """One model's rows, a stretch at a time unless they are few, and how far thinning may put them off."""
+    from rocpr.curves import axes_of
     from rocpr.files import outroc
+    from rocpr.measures import MEASURES
+    from rocpr.streaming import export
 
     if kind == "outroc":
         if points is not None:
             raise InputError("a thinned OUTROC table would read back as other scores. Leave out --points.")
-        return outroc.table(ev), 0.0
+        return outroc.frames(ev), 0.0
     if kind == "all" or (kind is None and x is None):
-        return ev.table(points=points), ev.thinning_error(points)
+        if points is None:
+            return export.table_frames(ev.count_table, list(MEASURES)), 0.0
+        return iter([ev.table(points=points)]), ev.thinning_error(points)
+    if points is None and kind != "hull":
+        return export.curve_frames(ev.count_table, *((x, y) if x and y else axes_of(str(kind)))), 0.0
     traced = ev.curve(kind, x=x, y=y, points=points)
-    return traced.table(), traced.error
+    return iter([traced.table()]), traced.error
+
+
+def _stacked(tables: "list[tuple[str, pl.DataFrame, Frames]]", name_column: str | None) -> "Frames":
+    """Models' rows one after another, given each one's name, first frame and other frames."""
+    import polars as pl
+
+    if len({first.dtypes[0] for _, first, _ in tables}) > 1:
+        raise InputError("no one column holds these models' thresholds exactly. Give one --score at a time.")
+    for name, first, others in tables:
+        for frame in chain([first], others):
+            yield frame.select(pl.lit(name, pl.String).alias(name_column), pl.all()) if name_column else frame
+
+
+def _within(memory: int, frames: "Frames") -> "Frames":
+    for frame in frames:
+        if (memory := memory - frame.height * frame.width * _BYTES_A_PRINTED_NUMBER) < 0:
+            raise InputError("the curve is too long for --json in this memory. Use -o curve.json, or --points.")
+        yield frame
+
+
+def _spread(frames: "Frames") -> "tuple[pl.DataFrame, int]":
+    """Evenly spaced rows, the first and the last among them, and how many rows there were."""
+    kept, step = next(frames), 1
+    last, height = kept, kept.height
+    for frame in frames:
+        kept = kept.vstack(frame.gather_every(step, -height % step))
+        last, height = frame, height + frame.height
+        while kept.height > _MOST_KEPT:
+            kept, step = kept.gather_every(2), 2 * step
+    return (kept.vstack(last.tail(1)) if (height - 1) % step else kept), height
 
 
 def _readable(table: "pl.DataFrame") -> Grid:

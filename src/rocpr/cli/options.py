@@ -53,6 +53,8 @@ class Data:
     """The sheet of a workbook."""
     encoding: str | None = None
     """The encoding of text files, if not UTF-8."""
+    memory: str | None = None
+    """The most memory to use, such as 2GB. Larger files are counted in batches, as exactly."""
 
     def request(self, files: list[str]) -> "Request":
         from rocpr.files.evaluate import Request
@@ -71,6 +73,7 @@ class Data:
             one_vs_rest=self.one_vs_rest,
             sheet=self.sheet,
             encoding=self.encoding,
+            memory=self.memory,
         )
 
 

@@ -36,6 +36,7 @@ class Delimited(Table):
     def __init__(self, file: File) -> None:
         self.name = file.name
         self._file = file
+        self.mapped_bytes = file.size()
         csv.field_size_limit(max(csv.field_size_limit(), 4 * LONGEST_LINE))
         size = _SAMPLE_BYTES
         while (head := next(file.blocks(0, size, quoted=True), b"")).count(b"\n") < 20:

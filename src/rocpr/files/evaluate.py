@@ -1,19 +1,38 @@
-"""From files to checked rows and to evaluations."""
+"""From files to checked rows and to evaluations: whole if they fit in memory, and otherwise in batches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rocpr.errors import InputError
+import polars as pl
+
+from rocpr.errors import InputError, listing, option, plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.files import outroc
+from rocpr.files.budget import PROGRAM_BYTES, Budget
 from rocpr.files.choose import choose_columns
 from rocpr.files.source import Kind, Source, open_source
 from rocpr.inputs.rows import Missing, Origin, Rows, prepare
+from rocpr.progress import progress
 from rocpr.results import cached
+from rocpr.streaming.census import Census, of_one_batch
+from rocpr.streaming.memory import default_memory, parse_size, show_size
+
+if TYPE_CHECKING:
+    from rocpr.streaming.tally import Tally
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+
+
+class _Columns(NamedTuple):
+    label: str
+    scores: list[str]
+    extras: dict[str, str]
+    """The column for each of weights, counts and cluster that was given."""
+    keys: list[str]
+    wanted: dict[str, Kind]
+    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,53 +52,141 @@ class Request:
     one_vs_rest: bool = False
     sheet: str | None = None
     encoding: str | None = None
+    memory: int | str | None = None
 
     @cached
     def source(self) -> Source:
         return open_source(self.paths, sheet=self.sheet, encoding=self.encoding)
 
+    @cached
+    def memory_bytes(self) -> int:
+        return default_memory() if self.memory is None else parse_size(self.memory, "memory")
+
+    @cached
+    def gives_rows(self) -> bool:
+        """Whether `evaluations` keep their rows, as paired tests need: not from saved counts, or beyond memory."""
+        if not self.source.has_rows:
+            return False
+        if self.cluster is not None or self._is_outroc:
+            return True
+        mapped = max(table.mapped_bytes for table in self.source.tables)
+        return self._budget(len(self._own_columns.scores)).holds(self.source.estimated_rows(), mapped)
+
     def rows(self, keys: Sequence[str] = (), taken: Sequence[str] = (), **how: bool) -> Rows:
         """The checked rows. `keys` name groups; `taken` columns have some other use; `how` goes to `prepare`."""
-        if outroc.is_outroc(self.source, self.label, self.scores):
-            return outroc.read(self, keys)
         source = self.source
-        roles: dict[str, tuple[str | None, Kind]] = {
-            "weights": (self.weights, "number"),
-            "counts": (self.counts, "number"),
-            "cluster": (self.cluster, "key"),
-        }
-        extras = {role: (source.resolve(name), kind) for role, (name, kind) in roles.items() if name is not None}
-        keys = [source.resolve(key) for key in keys]
-        others = [*(name for name, _ in extras.values()), *keys, *taken]
-        label, scores, notes = choose_columns(source, self.label, self.scores, taken=others)
-        wanted: dict[str, Kind] = dict.fromkeys(keys, "key")
-        wanted.update(reversed(extras.values()))
-        wanted.update((name, "number") for name in scores)
-        wanted[label] = "label"
-        frame = source.read(wanted)
+        source.require_rows()
+        if self._is_outroc:
+            self.require_room(1)
+            return outroc.read(self, keys)
+        columns = self._columns(keys, taken) if keys or taken else self._own_columns
+        self.require_room(len(columns.scores), len(keys))
+        frame = source.read(columns.wanted)
         if frame.is_empty():
             raise InputError(f"{source.name} has no rows. It needs a row for each case.")
-        columns: dict[str, Any] = {role: frame.get_column(name) for role, (name, _) in extras.items()}
-        rows = prepare(
-            frame.get_column(label),
-            {name: frame.get_column(name) for name in scores},
+        rows = self._prepare(frame, columns, **how)
+        rows.notes = (*columns.notes, *rows.notes)
+        return rows
+
+    def require_room(self, scores: int, keys: int = 0) -> None:
+        """Refuse to read every row of so many columns if that would take more memory than is allowed."""
+        budget, size = self._budget(scores, keys), self.source.estimated_rows()
+        if not budget.holds(size):
+            raise InputError(
+                f"{self.source.name} has about {plural(size, 'row')}, and paired comparisons, slices, classes and "
+                f"clusters need them all in memory. That takes about {show_size(budget.needed(size) + PROGRAM_BYTES)}, "
+                f"and {show_size(budget.memory)} is allowed. Allow more with {option('memory')}, or use fewer rows."
+            )
+
+    def evaluations(self) -> list[Evaluation]:
+        """One evaluation for each score column, all on the same rows."""
+        if self.gives_rows:
+            rows = self.rows()
+            return [Evaluation.of(rows, name).warn_if_doubtful() for name in rows.scores]
+        tally, notes = self.tally()
+        return tally.evaluations(self.prevalence, notes)
+
+    def tally(self, approximate: int | None = None) -> "tuple[Tally, list[str]]":
+        """The counts, which may lack a class, and notes on them. What memory cannot hold is on disk."""
+        from rocpr.files import saved
+        from rocpr.streaming.tally import Tally, new_pile
+
+        if not self.source.has_rows:
+            names, is_weighted = saved.models_of(self)
+            budget = Budget(self.memory_bytes, len(names), is_weighted)
+            return saved.add_up(self, names, budget.batch_rows, approximate)
+        census = Census(self.positive, self.lower_is_positive, self.one_vs_rest, self.missing, as_typed=True)
+        if self._is_outroc:
+            rows = self.rows()
+            tally = Tally(census, {name: new_pile(approximate) for name in rows.scores})
+            tally.add(rows)
+            tally.census = replace(tally.census, weightless=0)  # the two rows for a probability are not the user's
+            return tally, list(rows.notes)
+        columns = self._own_columns
+        room = self._budget(len(columns.scores)).batch_rows
+        tally = Tally(census, {name: new_pile(approximate, room) for name in columns.scores})
+        self._count(tally, columns, room)
+        notes = list(columns.notes)
+        if self.memory_bytes < PROGRAM_BYTES and not self.gives_rows:
+            notes.append(
+                f"The program itself takes up to {show_size(PROGRAM_BYTES)}, so it may use more than the "
+                f"{show_size(self.memory_bytes)} allowed."
+            )
+        return tally, notes
+
+    def _count(self, tally: "Tally", columns: _Columns, batch_rows: int) -> None:
+        start = 0
+        with progress("Counting rows", self.source.estimated_rows()) as advance:
+            for frame in self.source.batches(columns.wanted, batch_rows):
+                try:
+                    batch = self._prepare(frame, columns, start, partial=True)
+                except InputError as error:
+                    is_all = start == 0 and frame.height < batch_rows
+                    raise (error if is_all else of_one_batch(error)) from None
+                tally.add(batch, f"column {columns.label!r}")
+                start += frame.height
+                advance(frame.height)
+                del frame, batch  # before the next is read
+
+    @property
+    def _is_outroc(self) -> bool:
+        return outroc.is_outroc(self.source, self.label, self.scores)
+
+    def _budget(self, models: int, keys: int = 0) -> Budget:
+        has_masses = self.weights is not None or self.counts is not None
+        return Budget(self.memory_bytes, models, has_masses, keys + (self.cluster is not None))
+
+    @cached
+    def _own_columns(self) -> _Columns:
+        return self._columns((), ())
+
+    def _columns(self, keys: Sequence[str], taken: Sequence[str]) -> _Columns:
+        source = self.source
+        roles = {"weights": self.weights, "counts": self.counts, "cluster": self.cluster}
+        extras = {role: source.resolve(name) for role, name in roles.items() if name is not None}
+        keys = [source.resolve(key) for key in keys]
+        label, scores, notes = choose_columns(source, self.label, self.scores, taken=[*extras.values(), *keys, *taken])
+        wanted: dict[str, Kind] = dict.fromkeys(keys, "key")
+        wanted.update((name, "key" if role == "cluster" else "number") for role, name in reversed(extras.items()))
+        wanted.update((name, "number") for name in scores)
+        wanted[label] = "label"
+        return _Columns(label, scores, extras, keys, wanted, notes)
+
+    def _prepare(self, frame: pl.DataFrame, columns: _Columns, start: int = 0, **how: bool) -> Rows:
+        extras: dict[str, Any] = {role: frame.get_column(name) for role, name in columns.extras.items()}
+        return prepare(
+            frame.get_column(columns.label),
+            {name: frame.get_column(name) for name in columns.scores},
             positive=self.positive,
             prevalence=self.prevalence,
             missing=self.missing,
             lower_is_positive=self.lower_is_positive,
             one_vs_rest=self.one_vs_rest,
-            origin=Origin(source.locate, as_typed=True),
-            keys=tuple(map(frame.get_column, keys)),
-            **columns,
+            origin=Origin(lambda row: self.source.locate(start + row), as_typed=True),
+            keys=tuple(map(frame.get_column, columns.keys)),
+            **extras,
             **how,
         )
-        rows.notes = (*notes, *rows.notes)
-        return rows
-
-    def evaluations(self) -> list[Evaluation]:
-        """One evaluation for each score column, all on the same rows."""
-        rows = self.rows()
-        return [Evaluation.of(rows, name).warn_if_doubtful() for name in rows.scores]
 
 
 def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None = None, **options: Any) -> Evaluation:
@@ -87,8 +194,15 @@ def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None =
 
     Takes the options of `rocpr.evaluate`, with `weights`, `counts` and `cluster` as column names, and also
     `sheet` for a workbook and `encoding` for text that is not UTF-8. A column that is not named is used only
-    if it is the sole candidate, which the result's `notes` then say.
+    if it is the sole candidate, which the result's `notes` then say. Files of saved counts are added up.
+
+    Rows that need more than `memory`, such as "2GB", are counted in batches with the help of a temporary file,
+    and the result is as exact. The default comes from what the machine or container allows.
     """
     if score is not None and not isinstance(score, str):
         raise InputError(f"score must name one column, not {score!r}. For several, use rocpr.compare_file.")
-    return Request(paths, label, [] if score is None else [score], **options).evaluations()[0]
+    first, *others = Request(paths, label, [] if score is None else [score], **options).evaluations()
+    if others:
+        names = listing([repr(ev.name) for ev in (first, *others)])
+        raise InputError(f"these saved counts are of {names}. Name one with {option('score')}.")
+    return first

@@ -21,7 +21,9 @@ def open_table(found: Found, *, sheet: str | None, encoding: str | None) -> Tabl
     file = File(found.name)
     with reading(file.name):
         head = file.head(1 << 10)
-        if head.startswith(b"PK\x03\x04"):
+        is_zip = head.startswith(b"PK\x03\x04")
+        is_counted = file.suffix == ".rocpr" or (is_zip and head[30:].startswith(b"rocpr.json"))
+        if is_zip and not is_counted:
             from rocpr.files.workbook import Sheet
 
             return Sheet(file, sheet)
@@ -30,6 +32,10 @@ def open_table(found: Found, *, sheet: str | None, encoding: str | None) -> Tabl
                 raise InputError(f"{file.name} is {problem}.")
         if sheet is not None:
             raise InputError(f"{file.name} is not a workbook, so it has no sheets. Leave out {option('sheet')}.")
+        if is_counted:
+            from rocpr.files.saved import Counted
+
+            return Counted(file)
         if re.match(rb"PAR1[\x00-\x1f]", head) or file.suffix in (".parquet", ".pq"):
             return Columnar(file, "Parquet", found.folder)
         if head.startswith(b"\xff\xff\xff\xff"):

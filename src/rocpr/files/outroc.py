@@ -1,6 +1,6 @@
 """The OUTROC table of SAS's PROC LOGISTIC: a finished count table, with running counts at each probability."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,10 +29,13 @@ def is_outroc(source: Source, label: str | None, scores: Sequence[str]) -> bool:
     return label is None and not scores and set(_NEEDED) <= {name.upper() for name in source.columns}
 
 
-def table(ev: Core) -> pl.DataFrame:
+def frames(ev: Core) -> Iterator[pl.DataFrame]:
     """An evaluation as OUTROC has it: without a row for flagging nothing."""
+    from rocpr.streaming import export
+
     names = {"threshold": "_PROB_"} | {measure: name for name, measure in _MEASURES.items()}
-    return ev.table(list(_MEASURES.values())).slice(1).rename(names)
+    for number, frame in enumerate(export.table_frames(ev.count_table, list(_MEASURES.values()))):
+        yield frame.slice(number == 0).rename(names)
 
 
 def read(request: "Request", keys: Sequence[str]) -> Rows:

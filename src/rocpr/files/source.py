@@ -42,7 +42,14 @@ class Source:
     def __init__(self, name: str, paths: tuple[Path, ...], tables: Sequence[Table]) -> None:
         self.name = name
         self.paths = paths
-        self._tables = tables
+        self.tables = tables
+        self.has_rows = tables[0].has_rows
+        if odd := [table for table in tables if table.has_rows != self.has_rows]:
+            counted, plain = (odd[0], tables[0]) if self.has_rows else (tables[0], odd[0])
+            raise InputError(
+                f"{counted.name} holds saved counts and {plain.name} holds rows. "
+                "Save the counts of the rows with `rocpr count`, and then give saved files only."
+            )
         self._heights: dict[Table, int] = {}
         self._surveyed: dict[tuple[str, Kind], Column] = {}
         columns = dict.fromkeys(tables[0].columns)
@@ -53,8 +60,14 @@ class Source:
         self.columns = tuple(columns)
         self._names = columns
 
+    def require_rows(self) -> None:
+        """Refuse saved counts."""
+        if not self.has_rows:
+            raise self.tables[0].lacks_rows()
+
     def resolve(self, name: str) -> str:
         """The column of this name: exactly, or else ignoring letter case and spaces."""
+        self.require_rows()
         if match := _match(name, self._names, self.name):
             return match
         raise InputError(f"{self.name}: {unknown('column', name, self.columns)}")
@@ -64,7 +77,7 @@ class Source:
         columns = [Column(name, kind) for name, kind in wanted.items()]
         studied = [
             [(cells, column.study(cells, table, start)) for column, cells in zip(columns, piece, strict=True)]
-            for table in self._tables
+            for table in self.tables
             for start, piece in self._pieces(table, wanted, None)
         ]
         if not studied:
@@ -85,17 +98,18 @@ class Source:
                 column.finish(cells, column.narrow(cells, table, start)).alias(column.name)
                 for column, cells in zip(columns, piece, strict=True)
             )
-            for table in self._tables
+            for table in self.tables
             for start, piece in self._pieces(table, wanted, rows)
         )
         return _regrouped(frames, rows)
 
     def read_all(self) -> pl.DataFrame:
         """Every column, row for row with `read`. The cells of text files stay the text that they were."""
+        self.require_rows()
         # Numbered for the while, as Polars would take a name such as ^a$ for a pattern.
         places = {name: str(place) for place, name in enumerate(self.columns)}
         frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.Null))]
-        for table in self._tables:
+        for table in self.tables:
             own = dict.fromkeys(table.columns)
             wanted: dict[str, Kind] = {name: "key" for name in self.columns if _match(name, own, table.name)}
             for _, piece in self._pieces(table, wanted, None):
@@ -112,18 +126,18 @@ class Source:
 
     def sample(self) -> pl.DataFrame:
         """The first rows of the first file that has any, not cleaned."""
-        table = next((table for table in self._tables if table.estimated_rows()), self._tables[0])
+        table = next((table for table in self.tables if table.estimated_rows()), self.tables[0])
         sample = table.sample()
         sample.columns = [self.resolve(name) for name in sample.columns]
         return sample
 
     def estimated_rows(self) -> int:
         """The number of rows: exact where the format records it, otherwise a guess from the size."""
-        return sum(table.estimated_rows() for table in self._tables)
+        return sum(table.estimated_rows() for table in self.tables)
 
     def locate(self, row: int) -> str:
         """Where a 0-based row of `read` is, such as ``scores.csv, row 14``."""
-        for table in self._tables[:-1]:
+        for table in self.tables[:-1]:
             if table not in self._heights:
                 pieces = table.pieces({table.columns[0]: "key"}, _SURVEY_ROWS)
                 self._heights[table] = sum(piece.height for piece in pieces)
@@ -131,7 +145,7 @@ class Source:
                 break
             row -= self._heights[table]
         else:
-            table = self._tables[-1]
+            table = self.tables[-1]
         return f"{table.name}, row {table.row_number(row)}"
 
     def _pieces(self, table: Table, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[tuple[int, pl.DataFrame]]:
@@ -153,7 +167,7 @@ class Source:
     def _survey(self, wanted: Mapping[str, Kind], rows: int) -> list[Column]:
         if new := {name: kind for name, kind in wanted.items() if (name, kind) not in self._surveyed}:
             columns = [Column(name, kind) for name, kind in new.items()]
-            for table in self._tables:
+            for table in self.tables:
                 for start, piece in self._pieces(table, new, rows):
                     done = True
                     for column, cells in zip(columns, piece, strict=True):

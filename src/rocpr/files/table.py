@@ -23,6 +23,10 @@ class Table(ABC):
 
     typed = False
     """Whether a column that comes as numbers in one piece has the same type in all of them."""
+    has_rows = True
+    """False for saved counts."""
+    mapped_bytes = 0
+    """How much of the file is in memory at once when it is read in the quickest way."""
 
     @abstractmethod
     def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
@@ -46,6 +50,13 @@ class Table(ABC):
     def decimal_mark(self, column: str) -> str | None:
         """The decimal mark of numbers that come as text, or None if the file has not shown it."""
         return "."
+
+    def lacks_rows(self, purpose: str = "this") -> InputError:
+        """The error for asking saved counts for what only rows can give."""
+        return InputError(
+            f"{self.name} holds saved counts, and {purpose} needs the rows themselves, as do paired comparisons, "
+            "slices and clusters. Give the files that were counted instead."
+        )
 
 
 def loosely(name: str) -> str:

@@ -1,0 +1,57 @@
+"""`rocpr count`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json
+from rocpr.cli.output import printer
+from rocpr.errors import InputError, listing, plural
+
+
+def count(
+    files: Files,
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"], help="Write to this .rocpr file.")],
+    approximate: str | None = None,
+    json: Json = False,
+    data: Data = NO_DATA_OPTIONS,
+) -> None:
+    """Save the counts at each score, or add up saved counts. Other commands read them in place of the rows.
+
+    Args:
+        approximate: Keep each model within this size, such as 16MB, by putting neighbouring scores in one bin.
+            Results then come with bounds that are certain to hold the exact areas.
+    """
+    from rocpr.files.write import check_output
+    from rocpr.streaming import saved
+    from rocpr.streaming.bins import Bins
+    from rocpr.streaming.memory import parse_size
+
+    if data.prevalence is not None:
+        raise InputError("counts are saved as they were observed. Give --prevalence to the command that reads them.")
+    if data.cluster is not None:
+        raise InputError("counts cannot tell which rows belong together. Use --cluster on the rows themselves.")
+    size = None if approximate is None else parse_size(approximate, "approximate")
+    with printer() as out:
+        request = data.request(files)
+        check_output(output, inputs=request.source.paths, suffixes=[saved.SUFFIX])
+        tally, notes = request.tally(size)
+        census = tally.census
+        out.note([*notes, *census.notes()])
+        if not all(census.observations):
+            out.note(["These counts lack a class, so they can be evaluated only together with others."])
+        saved.write(tally, output, inputs=request.source.paths)
+        binned = {name: isinstance(pile, Bins) for name, pile in tally.piles.items()}
+        positives, negatives = census.observations
+        if json:
+            facts = {"rows": census.rows, "dropped": census.dropped, "positive_label": census.labels[0]}
+            observations = {"positive": positives, "negative": negatives}
+            models = [{"name": name, "approximate": is_binned} for name, is_binned in binned.items()]
+            out.json({"output": str(output), **facts, "observations": observations, "models": models})
+        else:
+            names = listing([repr(name) + " (approximate)" * is_binned for name, is_binned in binned.items()])
+            rows = f"{plural(census.rows, 'row')}, {positives:,} positive and {negatives:,} negative"
+            out.text([f"Saved the counts of {names} to {output}: {rows}."])

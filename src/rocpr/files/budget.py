@@ -1,0 +1,36 @@
+"""How much of a file fits in the memory allowed."""
+
+from dataclasses import dataclass
+
+PROGRAM_BYTES = 330 * 10**6
+"""What Python and the libraries take before there is any data, with the kernels being compiled."""
+FEWEST_ROWS = 1 << 15
+_MOST_ROWS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The memory for a job with this many columns. The bytes for a row are measured peaks, rounded up."""
+
+    memory: int
+    models: int
+    has_masses: bool
+    keys: int = 0
+
+    @property
+    def _for_data(self) -> int:
+        return max(self.memory - PROGRAM_BYTES, self.memory // 8)
+
+    def needed(self, rows: int) -> int:
+        """The bytes that it takes to hold these rows and their tables."""
+        per_model = 64 if self.has_masses else 40
+        return rows * (24 + self.models * per_model + 40 * self.has_masses + 32 * self.keys)
+
+    def holds(self, rows: int, more_bytes: int = 0) -> bool:
+        return rows <= FEWEST_ROWS or self.needed(rows) + more_bytes <= self._for_data
+
+    @property
+    def batch_rows(self) -> int:
+        """How many rows to count at once, beside what is waiting to go to disk."""
+        per_row = (100 + 40 * self.models) * (2 if self.has_masses else 1)
+        return min(max(self._for_data // per_row, FEWEST_ROWS), _MOST_ROWS)

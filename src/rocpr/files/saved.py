@@ -1,0 +1,95 @@
+"""Saved counts as the input of a command."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from rocpr.errors import InputError, listing, option, plural, unknown
+from rocpr.files.disk import File
+from rocpr.files.table import Kind, Table
+from rocpr.inputs.labels import find
+from rocpr.streaming.saved import SavedCounts
+from rocpr.streaming.tally import Tally, new_pile
+
+if TYPE_CHECKING:
+    from rocpr.files.evaluate import Request
+
+
+class Counted(Table):
+    """A file of saved counts. It has no rows to give, and says so."""
+
+    has_rows = False
+    columns = ()
+
+    def __init__(self, file: File) -> None:
+        self.name = file.name
+        self._file = file  # a temporary copy lasts as long as this does
+        self.counts = SavedCounts(file.path, file.name)
+
+    def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
+        raise self.lacks_rows()
+
+    def sample(self) -> pl.DataFrame:
+        raise self.lacks_rows()
+
+    def estimated_rows(self) -> int:
+        return self.counts.census.rows
+
+
+def models_of(request: "Request") -> tuple[list[str], bool]:
+    """The models asked for, or else all, which every file must hold; and whether they have weights."""
+    files = _files(request)
+    names = list(request.scores or dict.fromkeys(name for file in files for name in file.models))
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{twice[0]!r} is given twice as a score. Give it once.")
+    for file in files:
+        if absent := [name for name in names if name not in file.models]:
+            if request.scores:
+                raise InputError(f"{file.name}: {unknown('score', absent[0], file.models)}")
+            raise InputError(
+                f"{file.name} has no counts of {absent[0]!r}, only of {listing(list(map(repr, file.models)))}. "
+                f"Files are added up model by model: give those of one model, or name it with {option('score')}."
+            )
+    return names, any(file.census.weighted for file in files)
+
+
+def add_up(request: "Request", names: Sequence[str], room: int, approximate: int | None) -> tuple[Tally, list[str]]:
+    """The sum of the files, working on about `room` cells at once, and notes on it."""
+    first, *others = files = _files(request)
+    census = replace(first.census, as_typed=True)
+    for file in others:
+        try:
+            census = census.plus(file.census, "the label")
+        except InputError as error:
+            raise InputError(f"cannot add {file.name} to {first.name}: {error}") from None
+    _check_options(request, census.labels[0], census.lower_is_positive, census.one_vs_rest)
+    tally = Tally(census, {})
+    for name in names:
+        size = min(filter(None, [approximate, *(file.models[name].approximate for file in files)]), default=None)
+        tally.piles[name] = new_pile(size, room)
+        for file in files:
+            file.pour(name, tally.piles[name], census, room)
+    return tally, [f"Added up {plural(len(files), 'file')} of saved counts."] if others else []
+
+
+def _files(request: "Request") -> list[SavedCounts]:
+    return [table.counts for table in request.source.tables if isinstance(table, Counted)]
+
+
+def _check_options(request: "Request", positive: object, lower_is_positive: bool, one_vs_rest: bool) -> None:
+    """Refuse the options that were settled when the rows were counted, unless they say the same again."""
+    if request.cluster is not None:
+        raise request.source.tables[0].lacks_rows(option("cluster"))
+    differing = {name: getattr(request, name) is not None for name in ("label", "weights", "counts", "encoding")} | {
+        "missing": request.missing != "error",
+        "positive": request.positive is not None and find(request.positive, [positive], True) is None,
+        "lower_is_positive": request.lower_is_positive and not lower_is_positive,
+        "one_vs_rest": request.one_vs_rest and not one_vs_rest,
+    }
+    if unusable := [option(name) for name, differs in differing.items() if differs]:
+        raise InputError(
+            f"{request.source.name}: saved counts are finished, so {listing(unusable)} can no longer apply. "
+            "Leave that out, or count the rows again with it."
+        )
