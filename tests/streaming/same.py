@@ -31,7 +31,7 @@ def datasets(draw, most=40, weights=WEIGHTS):
     return labels, column(SCORES), {name: column(each) for name, each in masses.items() if draw(st.booleans())}
 
 
-def assert_same(found, expected):
+def assert_same(found, expected, intervals=True):
     """Every threshold and count agrees: to the digit, unless weights were added in another order."""
     tolerance = 1e-12 if expected.count_table.basis.weighted else 0
     for fact in ("rows", "dropped", "observations", "classes"):
@@ -43,6 +43,6 @@ def assert_same(found, expected):
     np.testing.assert_allclose(ours.cells.sums, theirs.cells.sums, rtol=tolerance, atol=tolerance * 1e-90)
     for area in ("roc_auc", "average_precision"):
         assert found.value(area) == pytest.approx(expected.value(area), rel=0, abs=tolerance)
-        if min(expected.observations) > 1:
+        if intervals and min(expected.observations) > 1:
             with warnings.catch_warnings(action="ignore", category=DataWarning):
                 assert found.interval(area).se == pytest.approx(expected.interval(area).se, rel=1e-7, abs=1e-7)

@@ -104,7 +104,7 @@ class Accumulator:
             return NotImplemented
         census = self._census.plus(other._census)
         size = min(filter(None, (self.approximate, other.approximate)), default=None)
-        smaller, larger = sorted((self, other), key=lambda each: each._pile.held)
+        smaller, larger = (self, other) if self._pile.held < other._pile.held else (other, self)
         pile, parts = larger._pile.copy(), smaller._pile.parts
         if size != larger.approximate:
             pile, parts = new_pile(size), pile.parts + parts

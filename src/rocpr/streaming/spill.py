@@ -33,8 +33,14 @@ def packed(cells: Cells) -> bytes:
     return pickle.dumps(tuple(map(np.ascontiguousarray, narrowed(cells))), protocol=5)
 
 
-def unpacked(block: Any) -> Cells:
+def unpacked(block: bytes) -> Cells:
     return Cells(*pickle.loads(block))
+
+
+def restored(block: bytes) -> Cells:
+    """`unpacked`, with the masses as floats, which is how formulas take them."""
+    scores, sums = unpacked(block)
+    return Cells(scores, sums.astype(float, copy=False))
 
 
 def cells_before(scores: Array, limits: Any, lower_is_positive: bool) -> Any:
@@ -89,8 +95,8 @@ class _Block(NamedTuple):
     first_score: Any
     units: Pair
 
-    def read(self) -> Part:
-        return Part(unpacked(self.shelf.get(self.start, self.length)), self.units)
+    def read(self) -> bytes:
+        return self.shelf.get(self.start, self.length)
 
 
 def _shelve(shelf: _Shelf, part: Part, block_cells: int) -> list[_Block]:
@@ -116,8 +122,7 @@ class DiskTable(StoredTable):
         super().__init__(sums, sum(block.size for block in self._blocks), basis, fits)
 
     def stretch(self, number: int) -> Stretch:
-        cells = merge([self._blocks[number].read().cells], self.basis.lower_is_positive)
-        return Stretch(cells, self.places[number], self.basis)
+        return Stretch(restored(self._blocks[number].read()), self.places[number], self.basis)
 
     def map(self, work: Callable[[Stretch], Result]) -> list[Result]:
         with progress("Reading the counts", len(self._blocks)) as advance:
@@ -192,7 +197,8 @@ class Spill(Pile):
         waiting: list[Cells] = []
         with progress("Merging the counts", len(blocks)) as advance:
             for some in threads.slices(len(blocks), max(self._room // 2 // self._block_cells, 1)):
-                waiting += [self._conformed(blocks[number].read(), census) for number in order[some]]
+                for block in map(blocks.__getitem__, order[some]):
+                    waiting.append(self._conformed(Part(unpacked(block.read()), block.units), census))
                 ready, waiting = waiting, []
                 if some.stop < len(blocks):
                     ends = [cells_before(each.scores, firsts[order[some.stop]], lower) for each in ready]

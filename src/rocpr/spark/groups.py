@@ -1,0 +1,149 @@
+"""Slices of a Spark DataFrame.
+
+The driver holds only each slice's class totals, as the rows of an ordinary `Groups`, which names and orders the
+slices and allows for a stated prevalence. Small slices are shuffled whole, many to a task, and evaluated there as
+in memory. A slice too large for a task is evaluated as a DataFrame of its own.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import reduce
+from operator import and_
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.groups.evaluate import Groups, Thresholds
+from rocpr.groups.ledger import AREAS, COUNTS, Ledger, entry_of
+from rocpr.inputs.slices import Period
+from rocpr.measures import Confusion
+from rocpr.results import FloatArray, IntArray
+from rocpr.spark import counting
+from rocpr.spark.columns import Selection, checked, chunks, keys_among
+from rocpr.spark.table import changed, fetched, keep_to_own_cores, pickled
+from rocpr.streaming.census import Census
+
+_FEWEST_TASKS = 8
+
+
+class SparkGroups(Groups):
+    """What `rocpr.spark.evaluate` gives with `by=`."""
+
+    def __init__(self, selection: Selection, overall: Evaluation, period: Period | None) -> None:
+        frame, names, basis = selection.frame, selection.names, overall.count_table.basis
+        self._keys = keys_among(names)
+        is_positive = F.col("label") == F.lit(overall.positive_label)
+        self._used = frame.where(_is_used(frame)).withColumn("label", is_positive)
+        totals = _class_totals(self._used, self._keys)
+        if sum(totals["counts"].to_pylist()) != sum(basis.observations):
+            raise changed()
+        rules = {"lower_is_positive": basis.lower_is_positive, "prevalence": basis.prevalence}
+        rows = checked(totals, names | {"counts": "counts"}, **rules)
+        super().__init__(rows, overall.name, tuple(names[key] for key in self._keys), period)
+        self.overall = overall
+        self._sizes = np.bincount(self.slices.places, totals["rows"].to_numpy()).astype(np.intp)
+        self._totals = totals.select(["label", *self._keys])
+        own = {role: name for role, name in names.items() if role not in self._keys}
+        self._reader = _Reader(own, basis.lower_is_positive, self._rows.units[1] / rows.units[1])
+
+    def _of_slices(self, places: IntArray, **more: IntArray) -> DataFrame:
+        """These slices' rows, with the slice's number as `key`, and more columns that are given by slice."""
+        chosen = np.isin(self.slices.places, places)
+        lookup = self._totals.filter(chosen)
+        for name, values in {"key": np.arange(len(self._sizes)), **more}.items():
+            lookup = lookup.append_column(name, pa.array(values[self.slices.places[chosen]], pa.int64()))
+        small = F.broadcast(self._used.sparkSession.createDataFrame(lookup))
+        return self._used.join(small, ["label", *self._keys]).drop(*self._keys)
+
+    def _evaluate(self, place: int) -> Evaluation:
+        selection = Selection(self._of_slices(np.array([place])).drop("key"), self._reader.names)
+        counted = counting.Counted(selection, Census(lower_is_positive=self._reader.lower_is_positive))
+        if counted.census.rows != self._sizes[place]:
+            raise changed()
+        basis = counted.census.basis()
+        table = counted.table(replace(basis, units=self._reader.rescaled(basis.units)))
+        return Evaluation(self.name, table, self.overall.classes, counted.census.rows)
+
+    def _areas(self, level: float) -> Ledger:
+        names, sizes, reader = self.slices.names, self._sizes, self._reader
+        values = np.empty((len(COUNTS) + len(AREAS), len(names)))
+        is_small = np.zeros(len(names), bool)
+        for place, name in enumerate(names):
+            if name not in self._places:
+                values[:, place] = [sizes[place], *entry_of(self._rows_of(place), level)[1:]]
+            elif sizes[place] > counting.TASK_ROWS // 2:
+                values[:, place] = entry_of(self[name], level)
+            else:
+                is_small[place] = True
+
+        def entries(rows: pa.Table) -> pa.Table:
+            ledger = reader.groups(rows).ledger(level=level)
+            return pa.table({"entries": pickled([(ledger.names, np.array(list(ledger.columns.values())))])})
+
+        if is_small.any():
+            passed = (sizes * is_small).cumsum()
+            tasks = passed // max(min(counting.TASK_ROWS // 2, passed[-1] // _FEWEST_TASKS), 1)
+            by_task = self._of_slices(is_small.nonzero()[0], task=tasks).groupBy("task")
+            values[0, is_small] = 0
+            for places, found in fetched(by_task.applyInArrow(entries, "entries binary"), "entries"):
+                values[:, places] = found
+        if (values[0] != sizes).any():
+            raise changed()
+        return Ledger(names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
+
+    def _counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
+        thresholds, _ = super()._counts_at(threshold)
+        reader, chunk_rows, own = self._reader, counting.TASK_ROWS, None
+        if isinstance(threshold, Mapping):
+            own = {place: threshold[name] for place, name in enumerate(self.slices.names) if name in threshold}
+
+        def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for chunk in chunks(batches, chunk_rows):
+                groups = reader.groups(chunk)
+                places = groups.slices.names
+                _, counts = groups._counts_at(threshold if own is None else {place: own[place] for place in places})
+                yield pa.record_batch({"key": places} | {k: v.astype(float) for k, v in counts._asdict().items()})
+
+        counts = np.full((4, len(thresholds)), np.nan)
+        if len(judged := (~np.isnan(thresholds)).nonzero()[0]):
+            schema = ", ".join(["key long", *(f"{name} double" for name in Confusion._fields)])
+            by_slice = self._of_slices(judged).mapInArrow(task, schema).groupBy("key")
+            places, *sums = (column.to_numpy() for column in by_slice.sum(*Confusion._fields).toArrow().columns)
+            counts[:, places] = sums
+        return thresholds, Confusion(*counts)
+
+
+class _Reader:
+    """What an executor needs to make slices of the rows from `SparkGroups._of_slices`."""
+
+    def __init__(self, names: dict[str, str], lower_is_positive: bool, negative_factor: float) -> None:
+        self.names, self.lower_is_positive, self._negative_factor = names, lower_is_positive, negative_factor
+
+    def rescaled(self, units: Any) -> tuple[float, float]:
+        return units[0], units[1] * self._negative_factor
+
+    def groups(self, chunk: pa.Table) -> Groups:
+        keep_to_own_cores()
+        rows = checked(chunk, self.names | {"key": "key"}, lower_is_positive=self.lower_is_positive)
+        return Groups(replace(rows, units=self.rescaled(rows.units)), self.names["score"], ("key",))
+
+
+def _is_used(frame: DataFrame) -> Column:
+    """Whether a row, among rows that have passed their checks, has every value and some mass."""
+    tests = [F.col(role).isNotNull() for role in frame.columns]
+    tests += [~F.isnan(role) for role, kind in frame.dtypes if kind in ("float", "double")]
+    tests += [F.col(role).cast("double") > 0 for role in ("weights", "counts") if role in frame.columns]
+    return reduce(and_, tests)
+
+
+def _class_totals(frame: DataFrame, keys: list[str]) -> pa.Table:
+    """A row for each class in each slice, standing for all its rows, with their mean weight."""
+    counts = F.col("counts").cast("long") if "counts" in frame.columns else F.lit(1)
+    sums = [F.count("*").alias("rows"), F.sum(counts).alias("counts"), F.lit(0).alias("score")]
+    if "weights" in frame.columns:
+        sums.append((F.sum(F.col("weights").cast("double") * counts) / F.sum(counts)).alias("weights"))
+    return frame.groupBy("label", *keys).agg(*sums).toArrow()
