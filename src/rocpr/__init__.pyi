@@ -6,6 +6,8 @@ from .areas import area as area
 from .comparison.compare import Comparison as Comparison
 from .comparison.compare import compare as compare
 from .curves import Curve as Curve
+from .decisions.choice import Choice as Choice
+from .decisions.outlook import Outlook as Outlook
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .evaluation.evaluate import Evaluation as Evaluation

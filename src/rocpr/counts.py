@@ -150,7 +150,7 @@ class Stretch:
 
     def _down_to(self, masses: FloatArray, side: int) -> FloatArray:
         running = masses.cumsum(axis=0)
-        if self.number:
+        if type(self.above[side]) is not float or self.above[side]:
             running += self.above[side]
         return running
 

@@ -22,13 +22,13 @@ class DataWarning(UserWarning):
     """Input that gives an answer, but perhaps not to the question that was meant."""
 
 
-def warn(message: str) -> None:
-    """Issue a `DataWarning` that points at the caller's own line."""
+def warn(message: str, category: type[Warning] = DataWarning) -> None:
+    """Issue a warning that points at the caller's own line."""
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, DataWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def option(name: str, value: object = ...) -> str:

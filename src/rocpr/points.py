@@ -124,6 +124,16 @@ def beyond_every_score(top_score: Any, lower_is_positive: bool) -> float:
     return math.nan if top_score == beyond else beyond
 
 
+ROC_RATES = ("fpr", "specificity", "recall", "fnr")
+
+
+def on_roc_curve(table: Table, rate: str, level: float) -> Confusion:
+    """The counts where one of `ROC_RATES` has this level: the better end of an upright or level part of the curve."""
+    by_fpr = rate in ("fpr", "specificity")
+    target = level if rate in ("fpr", "recall") else 1 - level
+    return interpolate(table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr)
+
+
 def interpolate(table: Table, per_tp: Any, per_fp: Any, target: Any, *, furthest: bool = True) -> Confusion:
     """The counts where `per_tp * tp + per_fp * fp` reaches `target`, with tp and fp as shares of their class.
 

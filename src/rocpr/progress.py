@@ -10,10 +10,19 @@ PATIENCE = 1.5
 """Seconds before anything shows."""
 
 
+def _is_watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def announce(message: str) -> None:
+    if _is_watched():
+        print(message, file=sys.stderr)
+
+
 @contextlib.contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that any thread calls with the amount of work that it has just done."""
-    if sys.stderr is None or not sys.stderr.isatty():
+    if not _is_watched():
         yield lambda amount: None
         return
 

@@ -53,7 +53,9 @@ def main() -> int:
         return 128 + signal.SIGINT
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush again at exit
-        return 0 if isinstance(error, BrokenPipeError) else _fail(f"{error}.")
+        if not isinstance(error, BrokenPipeError):
+            return _fail(f"{error}.")
+        return 1 if sys.argv[1:2] == ["check"] else 0  # a verdict that nobody heard is no pass
     return status
 
 

@@ -1,60 +1,79 @@
 """`rocpr evaluate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Any, Literal
 
-from cyclopts import Parameter
-
-from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Level, exact_number
+from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, Metrics, Resamples
+from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Level, Seed
 from rocpr.cli.output import printer
-from rocpr.display import Grid, count, number
+from rocpr.cli.sections import Section, class_slices, histograms, intervals, skill_tests, slices
+from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
+from rocpr.errors import InputError, listing
 
-if TYPE_CHECKING:
-    from rocpr.distribution import Histogram
+Method = Literal["adjusted-logit", "logit", "delong", "wilson", "exact", "jeffreys", "bootstrap", "bca"]
 
 
 def evaluate(
     files: Files,
     /,
     *,
-    threshold: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    plot: Flag = False,
     histogram: Flag = False,
+    skill_test: Flag = False,
+    method: Method | None = None,
     level: Level = 0.95,
+    resamples: Resamples = 2000,
+    seed: Seed = 0,
     json: Json = False,
+    metrics: Metrics = NO_METRICS,
+    breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
     """How good the scores are: both areas with intervals, beside no skill, and a plain reading.
 
     Args:
-        threshold: Also show what flagging from this score does. For probabilities the default is 0.5.
+        plot: Also draw the ROC and precision-recall curves in the terminal.
         histogram: Also show how each class's scores are spread.
+        skill_test: Also test both areas against random scores.
+        method: Also give intervals by this method, for each --metric or else for both areas.
     """
-    from rocpr.evaluation.summary import Summary
-
+    if plot and json:
+        raise InputError("--plot draws in the terminal, so it cannot go with --json. Use rocpr plot for a file.")
     with printer() as out:
-        cut = None if threshold is None else exact_number(threshold, "--threshold")
-        models = data.request(files).evaluations()
-        out.note(models[0].notes)
-        summary = Summary(models, cut, level)
-        histograms = [ev.histogram(10) for ev in models if histogram]
+        cut = metrics.cut
+        subjects = load(files, data, breakdown)
+        out.note(subjects.notes)
+        models, has_classes = subjects.models, subjects.has_classes
+        asked = metrics.asked(
+            metrics.names(BOTH_AREAS if method else ()), has_classes, threshold_is_used=not has_classes
+        )
+        sections: list[Section] = [intervals(models, asked, method, level, resamples, seed)] if asked else []
+        if has_classes:
+            from rocpr.multiclass.summary import Averages
+
+            if binary := [flag for flag, given in (("--histogram", histogram), ("--skill-test", skill_test)) if given]:
+                raise InputError(
+                    f"{listing(binary)} is for one class at a time. Use --score, --positive and --one-vs-rest."
+                )
+            summary: Any = Averages(models, level, [metrics.average] if metrics.average else [])
+            if subjects.class_slices:
+                sections.append(class_slices(subjects.class_slices, metrics.average or "macro", level))
+        else:
+            from rocpr.evaluation.summary import Summary
+
+            summary = Summary(models, cut, level)
+            sections += [skill_tests(models, level, resamples, seed)] if skill_test else []
+            sections += [histograms(models)] if histogram else []
+            sections += [slices(subjects.groups, cut, level)] if subjects.groups else []
+
         if json:
             result = summary.to_dict()
-            for model, each in zip(result["models"], histograms, strict=False):
-                model["histogram"] = vars(each)
+            for section in sections:
+                for model, more in zip(result["models"], section.json(), strict=True):
+                    model.update(more)
             out.json(result)
-        else:
-            out.text(
-                [
-                    *summary.blocks(),
-                    *(_grid(ev.name, each) for ev, each in zip(models, histograms, strict=False)),
-                ]
-            )
+            return
+        out.text([*summary.blocks(), *(block for section in sections for block in section.blocks())])
+        if plot:
+            from rocpr.plot.terminal import draw
 
-
-def _grid(name: str, histogram: "Histogram") -> Grid:
-    edges = histogram.edges
-    bins = zip(edges, edges[1:], histogram.positives, histogram.negatives, strict=False)
-    rows = [
-        [f"{number(low)} to {number(high)}", count(positives), count(negatives)]
-        for low, high, positives, negatives in bins
-    ]
-    return Grid([name, "Positives", "Negatives"], rows)
+            print("\n" + draw([ev for model in models for ev in model.values()] if has_classes else models))

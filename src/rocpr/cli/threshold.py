@@ -1,6 +1,6 @@
 """`rocpr threshold`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter
 
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
 from rocpr.cli.output import Printer, printer
+from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load_from, title_of
 from rocpr.display import Block
 from rocpr.errors import InputError, plural
 
@@ -55,12 +56,18 @@ class Aim:
     share: float | None = None
     """A budget: flag at most this share of rows."""
 
+    def prices(self) -> dict[str, str]:
+        return {name: text for name, text in vars(self).items() if name.endswith(("_cost", "_benefit")) and text}
+
+    def price_columns(self) -> list[str]:
+        return [text for text in self.prices().values() if _number(text) is None]
+
     def chooser(self, source: "Source", out: Printer) -> "Callable[[Evaluation], Choice]":
         from rocpr.decisions import costs
 
         limits: Limits = {"at_least": _bounds(self.at_least), "at_most": _bounds(self.at_most)}
         limits["confidence"] = self.confidence
-        typed = {name: text for name, text in vars(self).items() if name.endswith(("_cost", "_benefit")) and text}
+        typed = self.prices()
         is_budget = (self.top, self.per, self.share) != (None, None, None)
         if sum([self.maximize is not None, self.minimize is not None, bool(typed), is_budget]) > 1:
             raise InputError("give one goal: --maximize, --minimize, costs or a budget. Run it again for another.")
@@ -81,7 +88,13 @@ class Aim:
             )
         if self.minimize is not None:
             return lambda ev: ev.best(str(self.minimize), better="lower", **limits)
-        return lambda ev: ev.best(self.maximize or _usual_goal(ev, limits, out), better="higher", **limits)
+        usual: list[str] = []  # settled by the first curve, so that all slices and classes share one goal
+
+        def highest(ev: "Evaluation") -> "Choice":
+            usual[:] = usual or [self.maximize or _usual_goal(ev, limits, out)]
+            return ev.best(usual[0], better="higher", **limits)
+
+        return highest
 
 
 NO_AIM = Aim()
@@ -98,6 +111,7 @@ def threshold(
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     flag_column: str = "flagged",
     json: Json = False,
+    breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
     """Which threshold to use for a goal, costs or a budget, and what it will deliver on new data.
@@ -109,6 +123,7 @@ def threshold(
     """
     from rocpr.decisions.advice import Advice
     from rocpr.evaluation.summary import describe, facts
+    from rocpr.files.flagged import write_flagged
     from rocpr.files.write import check_output
     from rocpr.inference.bootstrap import check_draws
     from rocpr.inputs.masses import check_share
@@ -120,27 +135,39 @@ def threshold(
         if output:
             check_output(output, inputs=request.source.paths)
         choose = aim.chooser(request.source, out)
-        models = request.evaluations()
-        out.note(models[0].notes)
-        choices = []
-        for ev in models:
+        is_split = breakdown != NO_BREAKDOWN
+        if is_split and (output or aim.price_columns()):
+            raise InputError(
+                "-o and costs from a column go with one threshold for all rows, not one for each slice or class."
+            )
+        subjects = load_from(request, breakdown)
+        out.note([*subjects.notes, *subjects.undefined()])
+        curves, choices = subjects.curves(), []
+        for which, ev in curves:
             try:
                 choices.append(choose(ev))
             except InputError as error:
-                raise InputError(f"for {ev.name!r}, {error}" if len(models) > 1 else str(error)) from error
+                raise InputError(f"for {title_of(which)}, {error}" if which else str(error)) from error
         if output:
-            _write_flagged(request.source, models, choices, flag_column, output)
+            write_flagged(request.source, subjects.models, [each.threshold for each in choices], flag_column, output)
         advised = [
-            (ev, Advice.of(ev.count_table, choice, _outlook(ev, choice, resamples, level, seed, out)))
-            for ev, choice in zip(models, choices, strict=True)
+            (which, ev, Advice.of(ev.count_table, choice, _outlook(ev, choice, resamples, level, seed, out)))
+            for (which, ev), choice in zip(curves, choices, strict=True)
         ]
         if json:
-            out.json(facts(models[0]) | {"models": [{"name": ev.name} | advice.to_dict() for ev, advice in advised]})
+            models = [
+                {"name": ev.name} | (which | facts(ev) if is_split else {}) | advice.to_dict()
+                for which, ev, advice in advised
+            ]
+            out.json(({} if subjects.has_classes else facts(subjects.models[0])) | {"models": models})
             return
-        blocks: list[Block] = [describe(models[0]), f"Goal: {choices[0].rule}."]
-        for ev, advice in advised:
+        blocks: list[Block] = [] if is_split else [describe(subjects.models[0])]
+        blocks.append(f"Goal: {choices[0].rule}.")
+        for which, ev, advice in advised:
             sign = "<=" if ev.count_table.basis.lower_is_positive else ">="
-            blocks += [f"Flag when {ev.name} {sign} {advice.choice.threshold}", *advice.blocks()]
+            score = "its score" if subjects.has_classes else ev.name
+            blocks += [f"For {title_of(which)}. {describe(ev)}"] if is_split else []
+            blocks += [f"Flag when {score} {sign} {advice.choice.threshold}", *advice.blocks()]
         out.text(blocks)
 
 
@@ -157,13 +184,19 @@ def _bounds(texts: list[str] | None) -> dict[str, float]:
     return bounds
 
 
-def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
+def _number(text: str) -> float | None:
     try:
         return float(text)
     except ValueError:
-        name = source.resolve(text)
-        ev.model.require_rows("a cost for each row")
-        return source.read({name: "number"}).get_column(name)
+        return None
+
+
+def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
+    if (price := _number(text)) is not None:
+        return price
+    ev.model.require_rows("a cost for each row")
+    name = source.resolve(text)
+    return source.read({name: "number"}).get_column(name)
 
 
 def _usual_goal(ev: "Evaluation", limits: "Limits", out: Printer) -> str:
@@ -195,24 +228,3 @@ def _outlook(
     except InputError as reason:  # the threshold itself still stands
         out.note([f"No figures for new data for {ev.name!r}: {reason}"])
     return None
-
-
-def _write_flagged(
-    source: "Source", models: "Sequence[Evaluation]", choices: "Sequence[Choice]", column: str, output: Path
-) -> None:
-    """Every row with a score is judged, whether or not it helped to choose the threshold."""
-    import polars as pl
-
-    from rocpr.files.write import write_frames
-    from rocpr.inputs.columns import read_numbers
-    from rocpr.points import flags
-
-    models[0].model.require_rows("writing the rows back")
-    scores, columns = source.read({source.resolve(ev.name): "number" for ev in models}), []
-    for ev, choice, values in zip(models, choices, scores, strict=True):
-        if (name := column if len(models) == 1 else f"{column}_{ev.name}") in source.columns:
-            raise InputError(f"{source.name} already has a column {name!r}. Name another with --flag-column.")
-        read = read_numbers(values, ev.name)
-        flag = pl.Series(name, flags(read.values, choice.threshold, ev.count_table.basis.lower_is_positive), pl.UInt8)
-        columns.append(flag if read.missing is None else flag.scatter(read.missing.nonzero()[0], None))
-    write_frames([source.read_all().hstack(columns)], output, inputs=source.paths)

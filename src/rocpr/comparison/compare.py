@@ -37,6 +37,11 @@ class Pairing(NamedTuple):
         return names | self.difference.to_dict() | {"adjusted_pvalue": self.adjusted_pvalue}
 
 
+def adjusted(names: Sequence[tuple[str, str]], found: Sequence[Difference]) -> list[Pairing]:
+    pvalues = differences.holm([each.pvalue for each in found]).tolist()
+    return [Pairing(*pair, each, pvalue) for pair, each, pvalue in zip(names, found, pvalues, strict=True)]
+
+
 class Comparison(Mapping[str, Member], Shown, Generic[Member]):
     """Models on the same rows, by name. `rocpr.compare` makes it; print it for a summary.
 
@@ -93,9 +98,7 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
     def pairs(self, figure: str = "roc_auc", **options: Any) -> list[Pairing]:
         """Each later model minus each earlier one, with Holm's correction. Takes the options of `difference`."""
         names = [(later, earlier) for earlier, later in combinations(self, 2)]
-        found = [self._difference(*pair, figure, options) for pair in names]
-        adjusted = differences.holm([each.pvalue for each in found]).tolist()
-        return [Pairing(*pair, each, pvalue) for pair, each, pvalue in zip(names, found, adjusted, strict=True)]
+        return adjusted(names, [self._difference(*pair, figure, options) for pair in names])
 
     def joint_test(
         self, figure: str = "roc_auc", *, resamples: int = RESAMPLES, seed: int = 0, **where: Any

@@ -75,7 +75,6 @@ class Requirement(NamedTuple):
 
 def against_baseline(
     comparison: Comparison[Any],
-    names: tuple[str, str],
     figure: str,
     where: Mapping[str, Any],
     *,
@@ -87,6 +86,7 @@ def against_baseline(
     """Fail if the first model is shown to be worse than the second by more than `margin`; or, if `strict`,
     unless it is shown not to be.
     """
+    names = list(comparison)
     new, baseline = (comparison.blend(name, figure, where) for name in names)
     not_worse, null = differences.hypothesis(new.figure, None, margin)
     worse: differences.Alternative = "less" if not_worse == "greater" else "greater"

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, NamedTuple
 
-from rocpr.comparison.compare import Comparison, Pairing
+from rocpr.comparison.compare import Comparison, Pairing, adjusted
 from rocpr.display import Block, Grid, Shown, number, p_equals, percent, pvalue, signed
+from rocpr.errors import InputError, plural
 from rocpr.evaluation.evaluate import Evaluation
-from rocpr.evaluation.summary import Summary
+from rocpr.evaluation.summary import Summary, describe, facts
+from rocpr.groups.evaluate import Groups
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
 from rocpr.multiclass.summary import Averages
@@ -17,6 +20,7 @@ Asked = Sequence[tuple[str, Mapping[str, Any]]]
 """Figures to compare: each one's name, and what narrows it down."""
 
 BOTH_AREAS: Asked = (("roc_auc", {}), ("average_precision", {}))
+MOST_SAMPLES = 20
 
 
 class Contrast(NamedTuple):
@@ -36,8 +40,8 @@ class Contrast(NamedTuple):
         several, first = len(self.pairs) > 1, self.pairs[0].difference
         header = [self.figure.display, "Difference", f"{percent(first.level)} interval", "p", *["Holm's p"] * several]
         rows = [
-            [f"{one} - {other}", signed(gap.value), gap.span(), pvalue(gap.pvalue), *[pvalue(adjusted)] * several]
-            for one, other, gap, adjusted in self.pairs
+            [f"{one} - {other}", signed(gap.value), gap.span(), pvalue(gap.pvalue), *[pvalue(holm)] * several]
+            for one, other, gap, holm in self.pairs
         ]
         said = [_hypothesis(first), *(self._verdict(pair) for pair in self.pairs if not several)]
         if self.joint is not None:
@@ -105,3 +109,38 @@ class Contrasts(Shown):
 
     def blocks(self) -> list[Block]:
         return [*self.each_model.headline_blocks(), *self.difference_blocks()]
+
+
+@dataclass(frozen=True, eq=False)
+class UnpairedContrasts(Shown):
+    """One model, between separate samples."""
+
+    samples: Groups
+    asked: Asked = BOTH_AREAS
+    test: HowToTest = field(default_factory=HowToTest)
+
+    @cached
+    def contrasts(self) -> list[Contrast]:
+        if not 2 <= len(self.samples) <= MOST_SAMPLES:
+            raise InputError(
+                f"{plural(len(self.samples), 'sample')} with both classes cannot be compared pair by pair. "
+                f"Name a column with 2 to {MOST_SAMPLES} values."
+            )
+        if self.samples.share_clusters():
+            raise InputError("some clusters have rows in more than one sample, so the samples are not separate.")
+        return [self._contrast(figure, where) for figure, where in self.asked]
+
+    def _contrast(self, figure: str, where: Mapping[str, Any]) -> Contrast:
+        samples = self.samples
+        names = [(later, earlier) for earlier, later in combinations(samples, 2)]
+        found = [samples[one].unpaired_difference(samples[other], figure, **where, **self.test) for one, other in names]
+        return Contrast(samples.overall.figure(figure, **where), adjusted([(str(a), str(b)) for a, b in names], found))
+
+    def to_dict(self) -> dict[str, Any]:
+        samples = self.samples.to_dict(level=self.test.get("level", 0.95))
+        return facts(self.samples.overall) | samples | {"differences": self.contrasts}
+
+    def blocks(self) -> list[Block]:
+        differences = [block for contrast in self.contrasts for block in contrast.blocks()]
+        samples = self.samples.ledger(level=self.test.get("level", 0.95)).blocks(self.samples.name)
+        return [describe(self.samples.overall), *samples, *differences]

@@ -161,14 +161,12 @@ def look_up(model: Model, name: str, at: Mapping[str, float], interpolate: bool)
     fixed, level = measures.lookup(limits[0].name), limits[0].bound
     if not interpolate:
         return best(model, name, **(Limits(at_least=at) if fixed.better == "higher" else Limits(at_most=at)))
-    if fixed.name not in ("fpr", "specificity", "recall", "fnr"):
+    if fixed.name not in points.ROC_RATES:
         raise InputError(
             f"only a specificity, fpr, recall or fnr fixes one point of the curve, and {fixed.name} does not. "
             "Leave out interpolate= for the best threshold that reaches it."
         )
-    by_fpr = fixed.name in ("fpr", "specificity")
-    target = level if fixed.name in ("fpr", "recall") else 1 - level
-    counts = points.interpolate(model.table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr)
+    counts = points.on_roc_curve(model.table, fixed.name, level)
     rule = f"{name} at {limits[0].name} {level:g}, interpolated between thresholds"
     value = float(measures.lookup(name)(counts))
     return Choice(math.nan, *map(whole_if_exact, counts), rule=rule, value=value, interpolated=True)

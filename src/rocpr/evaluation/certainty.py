@@ -11,17 +11,11 @@ from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure, Where
 from rocpr.inference.intervals import RESAMPLES, Method
 from rocpr.inference.planning import Binormal
-from rocpr.inference.variance import Model
-from rocpr.results import Difference, Estimate, SkillTest, cached
+from rocpr.results import Difference, Estimate, SkillTest
 
 
 class Certainty(Core):
     """Intervals, tests and bands."""
-
-    @cached
-    def model(self) -> Model:
-        """The table and the rows, as inference takes them."""
-        return Model(self.count_table, self.sample, self.name)
 
     def figure(self, figure: str, **where: Unpack[Where]) -> Figure:
         """What a figure's name and options stand for."""
@@ -74,11 +68,10 @@ class Certainty(Core):
             seed=seed,
         )
 
-    def estimate(
-        self, figure: str = "roc_auc", *, level: float = 0.95, seed: int = 0, **where: Unpack[Where]
-    ) -> Estimate:
-        """The default `interval`; or, where there can be none, the value alone with the reason as its note."""
-        return intervals.or_reason(self.model, figures.figure(figure, **where), level=level, seed=seed)
+    def estimate(self, figure: str = "roc_auc", **options: Any) -> Estimate:
+        """As `interval`, but it never warns, and where there can be no interval gives the value and the reason."""
+        where = {key: options.pop(key) for key in list(options) if key in Where.__annotations__}
+        return intervals.or_reason(self.model, figures.figure(figure, **where), **options)
 
     def skill_test(
         self, figure: str = "roc_auc", *, level: float = 0.95, resamples: int = RESAMPLES, seed: int = 0
@@ -93,7 +86,7 @@ class Certainty(Core):
         simultaneous: bool = False,
         x: Any = None,
         level: float = 0.95,
-        resamples: int = 1000,
+        resamples: int = RESAMPLES,
         seed: int = 0,
     ) -> Band:
         """A confidence band at the rates in `x`, by default 0.01 to 0.99: for each alone, or for all at once."""

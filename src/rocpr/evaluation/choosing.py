@@ -11,15 +11,11 @@ from rocpr.decisions.outlook import RESAMPLES, Outlook
 from rocpr.decisions.reliability import Reliability, Strategy
 from rocpr.decisions.worth import NetBenefit
 from rocpr.evaluation.core import Core
-from rocpr.inference.variance import Model
 from rocpr.measures import Better
-from rocpr.results import cached
 
 
 class Choosing(Core):
     """Choosing a threshold."""
-
-    model: cached[Model]
 
     def best(self, measure: str, *, better: Better = None, **limits: Unpack[Limits]) -> Choice:
         """The threshold at which a measure is best, among all that keep to the limits.

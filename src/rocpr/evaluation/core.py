@@ -10,11 +10,12 @@ from rocpr.counts import Table
 from rocpr.curves import Curve
 from rocpr.distribution import Histogram
 from rocpr.errors import InputError
+from rocpr.inference.variance import Model
 from rocpr.inputs.labels import Classes
 from rocpr.inputs.rows import Rows
 from rocpr.measures import MEASURES, lookup
 from rocpr.points import OperatingPoint
-from rocpr.results import Threshold, whole_if_exact
+from rocpr.results import Threshold, cached, whole_if_exact
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,6 +37,11 @@ class Core:
     notes: tuple[str, ...] = ()
     sample: Rows | None = None
     """The rows themselves, for what the table cannot tell. Streams and saved tables have none."""
+
+    @cached
+    def model(self) -> Model:
+        """The table and the rows, as inference and threshold choice take them."""
+        return Model(self.count_table, self.sample, self.name)
 
     @property
     def positive_label(self) -> Any:

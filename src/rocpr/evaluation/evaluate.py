@@ -133,8 +133,8 @@ def _headline(labels: Any, scores: Any, options: Options) -> areas.Headline:
     rows = prepare(labels, {"scores": scores}, **options)
     values = rows.scores["scores"]
     both = areas.headline_of_rows(rows, "scores")
-    for note in rows.notes:  # a bare number has nowhere else to report them
-        warn(note)
+    if rows.dropped:  # a bare number has nowhere else to report them
+        warn(rows.notes[0])
     _warn_of_labels("scores", values)
     _warn_if_backwards("scores", both.roc_auc, rows.lower_is_positive)
     return both

@@ -36,6 +36,10 @@ def no_skill(prevalence: float) -> dict[str, float]:
     }
 
 
+def headline_header(level: float) -> list[str]:
+    return [cell for each in HEADLINES for cell in (each.display, f"{percent(level)} interval")]
+
+
 def facts(ev: Core) -> dict[str, Any]:
     """What every JSON result says of the data."""
     return {
@@ -164,13 +168,12 @@ class Summary(Shown):
 
     def headline_grid(self) -> Grid:
         chance = no_skill(self.models[0].prevalence)
-        header = [cell for each in HEADLINES for cell in (each.display, f"{percent(self.level)} interval")]
         rows = [
             [ev.name, *(cell for each in estimates.values() for cell in (number(each.value), each.span()))]
             for ev, estimates in zip(self.models, self.estimates, strict=True)
         ]
         no_skill_row = [cell for each in HEADLINES for cell in (number(chance[each.name]), "")]
-        return Grid(["", *header], [*rows, ["no skill", *no_skill_row]])
+        return Grid(["", *headline_header(self.level)], [*rows, ["no skill", *no_skill_row]])
 
     def headline_blocks(self) -> list[Block]:
         return [describe(self.models[0]), self.headline_grid(), *self.caveats()]

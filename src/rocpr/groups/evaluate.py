@@ -86,6 +86,9 @@ class Groups(Mapping[Any, Evaluation], Shown):
             self._evaluations[key] = self._evaluate(self._places[key])
         return self._evaluations[key]
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._places
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self._places)
 
@@ -122,6 +125,14 @@ class Groups(Mapping[Any, Evaluation], Shown):
             except InputError as error:
                 raise InputError(f"in slice {key!r}, {error}") from None
         return chosen
+
+    def share_clusters(self) -> bool:
+        """Whether any cluster has rows in more than one slice."""
+        if (cluster := self._rows.cluster) is None:
+            return False
+        home = np.zeros(cluster.max() + 1, np.intp)
+        home[cluster] = self.slices.places
+        return bool((home[cluster] != self.slices.places).any())
 
     def ledger(self, threshold: Thresholds | None = None, level: float = 0.95) -> Ledger:
         """What `table` holds, as NumPy columns."""

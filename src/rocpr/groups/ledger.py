@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rocpr.display import Block, Grid, count, number, percent
+from rocpr.display import Block, Grid, count, number
 from rocpr.errors import listing
 from rocpr.evaluation.certainty import Certainty
-from rocpr.evaluation.summary import HEADLINES
+from rocpr.evaluation.summary import HEADLINES, headline_header
 from rocpr.inputs.rows import Rows
 from rocpr.results import Array, FloatArray, whole_if_exact
 
@@ -89,7 +89,6 @@ class Ledger(NamedTuple):
                 shown += [number(value), "" if math.isnan(low) else f"{number(low)} to {number(high)}"]
             return [label_of(self.names[k]), *shown, number(prevalence)]
 
-        header = [cell for each in HEADLINES for cell in (each.display, f"{percent(self.level)} interval")]
         rows = [cells(k, prevalence) for k, prevalence in enumerate(self.prevalence.tolist())]
         named: dict[str, list[str]] = {}
         for name, reason in zip(self.names, self.reasons(), strict=True):
@@ -97,7 +96,7 @@ class Ledger(NamedTuple):
         reasons = [
             f"{listing(names)}: {reason.replace(': ', ', as there are ')}." for reason, names in named.items() if reason
         ]
-        return [Grid([title, "Rows", "Positives", *header, "No skill"], rows), " ".join(reasons)]
+        return [Grid([title, "Rows", "Positives", *headline_header(self.level), "No skill"], rows), " ".join(reasons)]
 
 
 def entry_of(entry: Certainty | Rows, level: float) -> list[float]:

@@ -24,8 +24,16 @@ def _keeps_to_one_class(measure: Measure) -> bool:
     return any(sum(measure.split(Confusion(*only))) == 0 for only in ((1, 0, 1, 0), (0, 1, 0, 1)))
 
 
-def design_effect(model: Model, figure: Figure) -> float:
-    """How many times clusters widen the figure's variance: never less than once."""
+def design_effect(model: Model, figure: Figure, level: float) -> float:
+    """How many times clusters widen the figure's variance: never less than once.
+
+    This includes the wider reach of Student's t where clusters are few.
+    """
+    students = variance.critical_value(level, model.degrees_of_freedom) / variance.critical_value(level)
+    return _widening(model, figure) * students**2
+
+
+def _widening(model: Model, figure: Figure) -> float:
     if not model.is_clustered or figure.influence is None:
         return 1.0
     influence = figure.influence(model.table)

@@ -1,11 +1,15 @@
 """Confidence bands for ROC and precision-recall curves.
 
-Both come from bootstrapping one rate at fixed values of the other: recall for ROC, and for precision-recall the
-false positive rate, which fixes precision. Bands are symmetric on the arcsine scale, where a proportion's spread
-is the same everywhere, so that the binomial spread can serve as a floor where resamples do not vary.
+Whatever the scores' distribution, the population shares that lie between a class's sorted scores are
+Dirichlet-distributed. Drawing those shares gives curves that the population might have. Resampling would miss what
+may lie beyond the sample's first and last rows, so each draw also gets half a row of each class at the two ends:
+placed well for the upper bound, and badly for the lower.
+
+Bands are found for one rate at fixed values of the other: recall for ROC, and for precision-recall the false
+positive rate, which fixes precision.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -13,12 +17,16 @@ import numpy as np
 from rocpr import measures
 from rocpr.counts import CountTable, Stretch
 from rocpr.errors import InputError, unknown
-from rocpr.inference import at_threshold, variance
-from rocpr.inference.bootstrap import Resampler
+from rocpr.inference import at_threshold
+from rocpr.inference.bootstrap import ends_for, in_batches, merged
 from rocpr.inference.figures import ROC_AUC
-from rocpr.inference.variance import Model, critical_value
+from rocpr.inference.variance import Model
 from rocpr.inputs.masses import check_share
+from rocpr.kernels.plain import Cells
 from rocpr.results import FloatArray
+
+_STEPS = 1000
+"""Cells that move neither rate past a multiple of 1 / _STEPS are drawn as one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +43,20 @@ class Band:
     simultaneous: bool
 
 
-def rate_at(table: CountTable, x: FloatArray, by_fpr: bool) -> FloatArray:
-    """Recall at each false positive rate, or the reverse, interpolated: the better value where there are several."""
+def _rates(table: CountTable) -> FloatArray:
+    """The false and true positive rates, from zero, as (2, points, tables)."""
 
     def rates(stretch: Stretch) -> tuple[Any, Any]:
         return stretch.fp / stretch.totals[1], stretch.tp / stretch.totals[0]
 
-    fpr, tpr = table.columns(rates, 2, lead=1).reshape(2, len(table) + 1, -1)
-    fpr[0] = tpr[0] = 0
+    both = table.columns(rates, 2, lead=1).reshape(2, len(table) + 1, -1)
+    both[:, 0] = 0
+    return both
+
+
+def rate_at(table: CountTable, x: FloatArray, by_fpr: bool) -> FloatArray:
+    """Recall at each false positive rate, or the reverse, interpolated: the better value where there are several."""
+    fpr, tpr = _rates(table)
     if by_fpr:
         return np.array([np.interp(x + 1e-13, *curve) for curve in zip(fpr.T, tpr.T, strict=True)]).T
     return np.array([np.interp(x - 1e-13, *curve) for curve in zip(tpr.T, fpr.T, strict=True)]).T
@@ -59,23 +73,52 @@ def band(
         raise InputError("a band's x must be one or more rates strictly between 0 and 1.")
     model.require_enough()
     table, by_fpr = model.table.in_memory("a band"), kind == "roc"
-    rate = rate_at(table, x, by_fpr)[:, 0]
-    draws = Resampler([model], [ROC_AUC]).run(lambda tables: rate_at(tables[0], x, by_fpr), resamples, seed)
-    angle, angles = _angle(rate), _angle(draws[:, ~np.isnan(draws).any(axis=0)])
-
-    size = variance.kish_sizes(table)[0 if by_fpr else 1] / at_threshold.design_effect(model, ROC_AUC)
-    spread = np.maximum(angles.std(axis=1), 0.5 / np.sqrt(size))
-    critical = critical_value(level)
-    if simultaneous:
-        critical = max(critical, float(np.quantile((np.abs(angles.T - angle) / spread).max(axis=1), level)))
-    reach = spread * critical * critical_value(level, model.degrees_of_freedom) / critical_value(level)
-    low, high = (np.sin(np.clip(angle + sign * reach, 0, np.pi / 2)) ** 2 for sign in (-1, 1))
+    effect = at_threshold.design_effect(model, ROC_AUC, level)
+    good, bad = _plausible_rates(table, x, by_fpr, effect, resamples, seed)
+    rate, tail, sign = rate_at(table, x, by_fpr)[:, 0], (1 - level) / 2, 1 if by_fpr else -1
+    best = sign * np.maximum(_upper_bound(sign * good, tail, simultaneous), sign * rate)
+    worst = -sign * np.maximum(_upper_bound(-sign * bad, tail, simultaneous), -sign * rate)
     if by_fpr:
-        return Band(x, rate, low, high, "fpr", "recall", level, simultaneous)
+        return Band(x, rate, worst, best, "fpr", "recall", level, simultaneous)
     precision = measures.lookup("precision")
-    y, low, high = (precision(table.flagging(x * table.totals[0], fpr * table.totals[1])) for fpr in (rate, high, low))
+    y, low, high = (
+        precision(table.flagging(x * table.totals[0], fpr * table.totals[1])) for fpr in (rate, worst, best)
+    )
     return Band(x, y, low, high, "recall", "precision", level, simultaneous)
 
 
-def _angle(rate: FloatArray) -> Any:
-    return np.arcsin(np.sqrt(rate.clip(0, 1)))
+def _plausible_rates(
+    table: CountTable, x: FloatArray, by_fpr: bool, effect: float, draws: int, seed: int
+) -> FloatArray:
+    """The rate at each `x` in each draw: with the added half rows placed well, and placed badly."""
+    step = np.floor(_rates(table)[..., 0] * _STEPS).sum(axis=0)
+    crosses = step[1:] != step[:-1]
+    sums = merged(table, ends_for(table, ROC_AUC) & (crosses | np.append(crosses[1:], True))).sums
+    masses, squares = sums[:2], sums[-2:]
+    usual_weight = effect * squares.sum(axis=1) / masses.sum(axis=1)
+    weights = np.divide(effect * squares, masses, out=np.ones_like(masses), where=squares > 0)
+    basis = replace(table.basis, weighted=False)
+
+    def draw(generator: np.random.Generator, size: int) -> FloatArray:
+        drawn = np.zeros((2, size, masses.shape[1] + 2))
+        drawn[..., 1:-1] = generator.gamma((masses / weights)[:, None], weights[:, None], drawn[..., 1:-1].shape)
+        halves = generator.gamma(0.5, usual_weight[:, None], (2, size))
+        rates = []
+        for ends in ([0, -1], [-1, 0]):
+            placed = drawn.copy()
+            placed[[0, 1], :, ends] = halves
+            batch = CountTable(Cells(np.arange(placed.shape[2]), placed.transpose(0, 2, 1)), basis)
+            rates.append(rate_at(batch, x, by_fpr))
+        return np.array(rates)
+
+    return in_batches(draw, draws, seed, masses.shape[1])
+
+
+def _upper_bound(draws: FloatArray, tail: float, simultaneous: bool) -> Any:
+    """What all but `tail` of the draws stay under: at each x, or at every x at once (Besag et al. 1995)."""
+    ordered, count = np.sort(draws, axis=1), draws.shape[1]
+    above = int(tail * count)
+    if simultaneous:
+        as_high = [count - 1 - row.searchsorted(own) for row, own in zip(ordered, draws, strict=True)]
+        above = min(above, int(np.quantile(np.min(as_high, axis=0), tail)))
+    return ordered[:, count - 1 - above]

@@ -9,7 +9,7 @@ import numpy as np
 
 from rocpr.counts import CountTable
 from rocpr.errors import InputError, option
-from rocpr.inference import bounds, intervals, variance
+from rocpr.inference import bounds, intervals, sampling, variance
 from rocpr.inference.bootstrap import Resampler, check_draws
 from rocpr.inference.figures import Figure
 from rocpr.inference.intervals import RESAMPLES
@@ -69,6 +69,10 @@ class Blend(NamedTuple):
         total: Any = sum(sum(threads.run(of_term, self.terms[part])) for part in parts)
         return total / sum(term.share for term in self.terms)  # type: ignore[no-any-return]
 
+    def shortfall(self, fraction: float = sampling.IN_DIFFERENCES) -> float:
+        falls = [sampling.shortfall(term.model.table, term.figure, fraction) for term in self.terms]
+        return float(np.average(falls, weights=[term.share for term in self.terms]))
+
     def too_few(self) -> str | None:
         reasons = ((term.model, term.model.too_few()) for term in self.terms)
         several = len(self.terms) > 1
@@ -125,5 +129,6 @@ def estimate(
         return intervals.from_draws(blank, draws, together.resampler, blend.of_tables, seed)
     if method == "logit":
         critical = critical_value(level, blend.degrees_of_freedom)
-        return intervals.with_ends(blank, bounds.logit(blank.value, blank.se, critical, limits))
+        low, high = bounds.logit(blank.value, blank.se, critical, limits)
+        return intervals.with_ends(blank, (max(low - blend.shortfall(sampling.IN_INTERVALS), limits[0]), high))
     return intervals.with_ends(blank, bounds.wald(blank.value, blank.se, critical_value(level), limits))

@@ -14,6 +14,9 @@ PRIOR_ROWS = 5
 """How many rows' worth of trust a typical variance gets beside the observed one. Set by the coverage study."""
 
 
+_MOST_PULL = 6
+
+
 def wald(value: Any, se: Any, critical: Any, limits: tuple[float, float]) -> Pair:
     return np.clip(value - critical * se, *limits), np.clip(value + critical * se, *limits)
 
@@ -53,10 +56,7 @@ def steadied(figure: Figure, value: Any, parts: Pair, sizes: Pair) -> Any:
     size = sizes[0] if figure.reach == (1, 1) else rows_behind(figure, sizes)
     observed, trust = parts[0] + parts[1], PRIOR_ROWS / (size + PRIOR_ROWS)
     # Near no skill the binomial variance is far too large, so its pull is limited.
-    return (1 - trust) * observed + trust * np.minimum(binomial / size, CAP * observed)
-
-
-CAP = 6
+    return (1 - trust) * observed + trust * np.minimum(binomial / size, _MOST_PULL * observed)
 
 
 def rows_behind(figure: Figure, sizes: Pair) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rocpr.counts import CountTable
 from rocpr.errors import InputError, option, unknown
-from rocpr.inference import bounds, intervals, variance
+from rocpr.inference import bounds, intervals, sampling, variance
 from rocpr.inference.blends import Blend, Together
 from rocpr.inference.bootstrap import check_draws
 from rocpr.inference.figures import Figure
@@ -94,6 +94,8 @@ def paired(
             same = replace(blank, low=0.0, high=0.0, se=0.0, note=SAME_RANKING)
             return Difference(**asdict(same), statistic=0.0, pvalue=pvalue, alternative=alternative, null=null)
         return _without_variation(blank, first.figure, first.fewest_rows(), alternative, null)
+    if method in ("wald", "delong"):
+        blank = replace(blank, se=math.hypot(blank.se, first.shortfall(), second.shortfall()))
     result = _tested(blank, first.figure, alternative, null, np.inf if method == "delong" else first.degrees_of_freedom)
     if draws is not None and method in ("bootstrap", "bca"):
         two_sided = replace(blank, level=_both_sides(level, alternative))
@@ -127,8 +129,11 @@ def unpaired(
     if se == 0:
         rows = min(bounds.rows_behind(figure, model.effective_sizes) for model in (first, second))
         return _without_variation(blank, figure, rows, alternative, null)
+    falls = (sampling.shortfall(model.table, figure, sampling.IN_DIFFERENCES) for model in (first, second))
+    blank = replace(blank, se=math.hypot(se, *falls))
     uncertainty = sum(
-        (each.se / se) ** 4 / (model.independent_units - 1) for each, model in ((one, first), (other, second))
+        (each.se / se) ** 4 / min(model.independent_units - 1, model.degrees_of_freedom)
+        for each, model in ((one, first), (other, second))
     )
     return _tested(blank, figure, alternative, null, np.inf if chosen == "wald" else 1 / uncertainty)
 
@@ -155,11 +160,13 @@ def joint(blends: Sequence[Blend], *, resamples: int = RESAMPLES, seed: int = 0)
     variances, directions = np.linalg.eigh(spread)
     varies = variances > max(1e-10 * variances.max(), (1e-13 * first.value()) ** 2)
     along = gaps @ directions
+    base_fall, *falls = (blend.shortfall() ** 2 for blend in blends)
     if (np.abs(along[~varies]) > 1e-6 * np.abs(gaps).max()).any():
         raise InputError(
             "these models differ in a way that does not vary between the rows, so there are too few for a joint test."
         )
-    statistic, rank = float((along[varies] ** 2 / variances[varies]).sum()), int(varies.sum())
+    along, directions, rank = along[varies], directions[:, varies], int(varies.sum())
+    statistic = float(along @ np.linalg.solve(directions.T @ (spread + np.diag(falls) + base_fall) @ directions, along))
     freedom = first.degrees_of_freedom
     if rank == 0:
         return JointTest(0.0, 1.0, 0)

@@ -88,13 +88,18 @@ def canonical(name: str) -> str:
     return measure.name
 
 
+def options_of(name: str) -> set[str]:
+    """Which of `Where` apply to the figure with this canonical name."""
+    return _TAKES.get(name, set()) if name in WHOLE_CURVE else {"threshold", "at"}
+
+
 def figure(name: str, **where: Unpack[Where]) -> Figure:
     """The figure called `name`: an area, a part of one, or a measure at a point."""
     if strange := where.keys() - Where.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {strange.pop()!r}")
     name = canonical(name)
     given = {key for key, value in where.items() if value is not None and value is not False}
-    if unused := given - (_TAKES.get(name, set()) if name in WHOLE_CURVE else {"threshold", "at"}):
+    if unused := given - options_of(name):
         raise InputError(f"{listing([option(key) for key in sorted(unused)])} does not apply to {name}. Leave it out.")
     standardize = where.get("standardize", False)
     if strip := areas.roc_strip(where.get("fpr"), where.get("tpr")):
@@ -151,16 +156,11 @@ def _at_threshold(measure: Measure, threshold: Threshold) -> Figure:
 def _on_the_curve(measure: Measure, at: Mapping[str, float]) -> Figure:
     name, level = next(iter(at.items())) if isinstance(at, Mapping) and len(at) == 1 else ("", None)
     rate = measures.find(name)
-    if (
-        rate is None
-        or rate.name not in ("fpr", "specificity", "recall", "fnr")
-        or not (isinstance(level, Real) and 0 <= float(level) <= 1)
-    ):
+    if rate is None or rate.name not in points.ROC_RATES or not (isinstance(level, Real) and 0 <= float(level) <= 1):
         raise InputError(f"at= takes one of specificity, fpr, recall or fnr, as in {{'specificity': 0.9}}, not {at!r}.")
-    target = float(level) if rate.name in ("fpr", "recall") else 1 - float(level)
-    by_fpr = rate.name in ("fpr", "specificity")
+    fixed = rate.name, float(level)
 
     def value(table: Table) -> Any:
-        return measure(points.interpolate(table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr))
+        return measure(points.on_roc_curve(table, *fixed))
 
     return Figure(measure.name, f"{measure.display} at {name} {level}", value, None, measure.bounds, measure.better)

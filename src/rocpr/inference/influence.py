@@ -37,7 +37,7 @@ def of_partial_roc_auc(table: Table, axis: str, limits: Range, factor: float) ->
     """Placements, held within the part of the curve that the area covers."""
     by_fpr = axis == "fpr"
     other = measures.lookup("recall" if by_fpr else "fpr")
-    ends = (points.interpolate(table, float(not by_fpr), float(by_fpr), limit) for limit in limits)
+    ends = (points.on_roc_curve(table, "fpr" if by_fpr else "recall", limit) for limit in limits)
     reach: Any = tuple(other(end) for end in ends)
     fpr_limits, tpr_limits = (limits, reach) if by_fpr else (reach, limits)
 

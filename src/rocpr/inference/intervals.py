@@ -8,7 +8,7 @@ import numpy as np
 
 from rocpr.counts import CountTable, Pair, Table
 from rocpr.errors import InputError, option, plural, unknown, warn
-from rocpr.inference import at_threshold, bounds, variance
+from rocpr.inference import at_threshold, bounds, sampling, variance
 from rocpr.inference.bootstrap import Resampler, Statistic, check_draws
 from rocpr.inference.figures import Figure
 from rocpr.inference.variance import Model, critical_value
@@ -20,8 +20,8 @@ RESAMPLES = 2000
 FEW_ROWS = 10
 
 NO_VARIATION = (
-    "the estimated variance is zero, as when the classes are perfectly separated, and that is not certainty. "
-    "The interval allows for contrary rows that a sample of this size could have missed"
+    "the estimated variance is zero, as when the classes are perfectly separated or all scores are tied. "
+    "That is not certainty, so the interval allows for contrary rows that a sample of this size could have missed"
 )
 
 
@@ -85,7 +85,9 @@ def estimate(
         rows = bounds.rows_behind(figure, model.effective_sizes)
         if math.isinf(top - floor):
             raise InputError(f"{figure.display} is {value} and does not vary in these rows, so it has no interval.")
-        return with_ends(replace(blank, se=0.0, note=NO_VARIATION), bounds.unseen(value, rows, level, figure.bounds))
+        low, high = bounds.unseen(value, rows, level, figure.bounds)
+        low = sampling.lowered(low, value, model.table, figure)
+        return with_ends(replace(blank, se=0.0, note=NO_VARIATION), (low, high))
 
     critical = critical_value(level, np.inf if method in ("delong", "wald") else model.degrees_of_freedom)
     if method in ("delong", "wald"):
@@ -94,8 +96,10 @@ def estimate(
         return from_draws(blank, draws, resampler, lambda tables: figure.value(tables[0]), seed)
     se = blank.se
     if method == "adjusted-logit" and math.isfinite(top - floor):
-        se = math.sqrt(effect * bounds.steadied(figure, value, parts, variance.kish_sizes(model.table)))
-    return with_ends(blank, bounds.logit(value, se, critical, figure.bounds))
+        sizes = tuple(size / effect for size in variance.kish_sizes(model.table))
+        se = math.sqrt(bounds.steadied(figure, value, (effect * parts[0], effect * parts[1]), sizes))
+    low, high = bounds.logit(value, se, critical, figure.bounds)
+    return with_ends(blank, (low if method == "logit" else sampling.lowered(low, value, model.table, figure), high))
 
 
 def interval(model: Model, figure: Figure, **options: Any) -> Estimate:
@@ -127,6 +131,7 @@ def for_each(batch: CountTable, figure: Figure, level: float) -> tuple[FloatArra
             bounds.logit(value, adjusted, critical_value(level), figure.bounds),
             bounds.unseen(value, bounds.rows_behind(figure, sizes), level, figure.bounds),
         )
+        ends[0] = sampling.lowered(ends[0], value, batch, figure)
     return value, *np.where(np.minimum(*batch.basis.observations) >= 2, ends, np.nan)
 
 
@@ -178,9 +183,7 @@ def _from_counts(model: Model, figure: Figure, blank: Estimate, stratified: bool
             "a measure at a threshold" if blank.method == "jeffreys" else "a proportion at a threshold, such as recall"
         )
         raise InputError(f"{option('method', blank.method)} is for {needs}. Leave it out for {figure.display}.")
-    # Student's wider reach is had by widening the variance, which every method here can take.
-    few_clusters = (critical_value(blank.level, model.degrees_of_freedom) / critical_value(blank.level)) ** 2
-    effect = at_threshold.design_effect(model, figure) * few_clusters
+    effect = at_threshold.design_effect(model, figure, blank.level)
     if blank.method == "jeffreys":
         draws = at_threshold.posterior(model.table, measure, threshold, effect, stratified, seed)
         draws = draws[~np.isnan(draws)]

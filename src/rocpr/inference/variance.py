@@ -20,7 +20,7 @@ from rocpr.kernels import ordering
 from rocpr.results import FloatArray, IntArray, cached
 
 FEW_CLUSTERS = 30
-"""Below this many clusters, Student's t stands in for the normal distribution."""
+"""With fewer clusters than this in effect, Student's t stands in for the normal distribution."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +106,13 @@ def _clusters(cluster: IntArray) -> int:
 
 
 def degrees_of_freedom(rows: Rows) -> float:
-    clusters = np.inf if rows.cluster is None else _clusters(rows.cluster)
-    return clusters - 1.0 if clusters < FEW_CLUSTERS else np.inf
+    """Satterthwaite's, if each class's part of the variance shrinks with the number of clusters that hold it."""
+    if rows.cluster is None:
+        return np.inf
+    held = [count for side in (rows.is_positive, ~rows.is_positive) if (count := _clusters(rows.cluster[side])) > 1]
+    balanced = sum(1 / count for count in held) ** 2 / (sum(1 / (count**2 * (count - 1)) for count in held) or np.inf)
+    freedom = min(balanced or np.inf, _clusters(rows.cluster) - 1.0)
+    return freedom if freedom < FEW_CLUSTERS - 1 else np.inf
 
 
 def kish_sizes(table: Table) -> Pair:

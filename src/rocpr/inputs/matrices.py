@@ -86,9 +86,8 @@ def prepare_classes(
 ) -> dict[str, ClassRows]:
     """Check labels, and each model's columns. Labels are one column of classes, or a 0/1 column for each class."""
     given: Mapping[str, Any] = options
-    if unusable := [
-        option(name) for name in ("positive", "prevalence", "one_vs_rest") if given.get(name) not in (None, False)
-    ]:
+    unset = {"positive": None, "prevalence": None, "one_vs_rest": False}
+    if unusable := [option(name) for name, default in unset.items() if given.get(name, default) is not default]:
         raise InputError(f"{listing(unusable)} is for two classes, and here every class is judged. Leave it out.")
     classes = None if classes is None else [each.item() if isinstance(each, np.generic) else each for each in classes]
     if classes is not None and len(set(classes)) < len(classes):
@@ -121,7 +120,10 @@ def prepare_classes(
         ]
     else:
         truth, classes = _places(*label_keys[0], classes, origin.as_typed)
-    checked, shared = iter(rows.scores.values()), replace(rows, scores={}, keys=rows.keys[len(truths) :])
+    checked, shared = (
+        iter(rows.scores.values()),
+        replace(rows, scores={}, units=(rows.units[1],) * 2, keys=rows.keys[len(truths) :]),
+    )
     return {name: ClassRows(shared, {label: next(checked) for label in classes}, truth) for name in columns}
 
 

@@ -265,7 +265,7 @@ def _complete_rows(
         raise InputError(f"no rows are left: every row has a missing value ({where}).")
     note = f"Dropped {len(kept) - left:,} of {plural(len(kept), 'row')} for missing values: {where}."
     if models > 1:
-        note += f" Every score is judged on the same {plural(left, 'complete row')}."
+        note += f" The same {plural(left, 'complete row')} serve for every column."
     return kept, (note,)
 
 
@@ -302,5 +302,7 @@ def _with_extras(rows: Rows, extras: list[tuple[str, str, Column]], kept: BoolAr
 def _keep_totals_finite(rows: Rows) -> None:
     excess = math.ceil(math.log2(max(rows.units)) + math.log2(sum(rows.observations()))) - 1020
     if excess > 0:
+        if math.ldexp(min(rows.units), -excess) < 1e-300:
+            raise InputError("the two classes' weights are more than 600 orders of magnitude apart. Rescale one class.")
         rows.units = (math.ldexp(rows.units[0], -excess), math.ldexp(rows.units[1], -excess))
         rows.notes += (f"The weights add up to more than a float can hold, so counts are in units of 2^{excess}.",)

@@ -17,6 +17,8 @@ from rocpr.results import Array, BoolArray, FloatArray, IntArray
 FITS_IN_CACHE = 150_000
 BUCKET_ROWS = 20_000
 CHUNK_ROWS = 1 << 18
+MOST_SEEN_ONCE = 0.6
+"""If more of the sample than this has no twin, there are too many values to hash."""
 _MOST_BUCKETS = 4096
 _MOST_TASKS = 64
 _LEAST_SAMPLE = 4096
@@ -128,7 +130,7 @@ class Job:
 
     def _count_few_values(self, sample: Array) -> Cells | None:
         repeats = sample[1:] == sample[:-1]
-        if np.count_nonzero(~repeats[1:] & ~repeats[:-1]) > 0.6 * len(sample):  # most were seen only once
+        if np.count_nonzero(~repeats[1:] & ~repeats[:-1]) > MOST_SEEN_ONCE * len(sample):
             return None
         too_many = False
 

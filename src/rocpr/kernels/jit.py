@@ -7,22 +7,45 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core import event
 from numba.extending import intrinsic
+
+from rocpr.progress import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba notices a change only in the file that defines a kernel, not in the files that it calls into.
 _EDITION = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNELS: set[Any] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile, on first use, a loop that Python calls. The machine code is kept on disk."""
     function.__qualname__ += f"_{_EDITION:08x}"
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder is writable, so each process compiles its own
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        compiled = numba.njit(**_OPTIONS)(function)
+    _KERNELS.add(compiled)
+    return cast(Function, compiled)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Tells a terminal, once, why the first large job ever takes a few seconds."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"] in _KERNELS:
+            self.has_spoken = True
+            announce("Compiling rocpr's fast loops for this machine. This takes a few seconds, once.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def step(function: Function) -> Function:

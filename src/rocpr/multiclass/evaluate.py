@@ -84,6 +84,8 @@ class Multiclass(Mapping[Any, Evaluation], Shown):
         """What scores unrelated to the labels give for either headline area."""
         if self.figure(figure, average=average).name == "roc_auc":
             return 0.5
+        if not self._places:
+            return math.nan
         masses = self.data.rows.masses()
         rates = averages.class_masses(self.data) / (len(self.data.rows.is_positive) if masses is None else masses.sum())
         rates = rates if average == "micro" else rates[list(self._places.values())]
@@ -132,14 +134,15 @@ class Multiclass(Mapping[Any, Evaluation], Shown):
             warn(f"{blend.figure.display}: {result.note}.")
         return result
 
-    def estimate(self, figure: str = "roc_auc", *, level: float = 0.95, seed: int = 0, **where: Any) -> Estimate:
-        """The default `interval`; or, where there can be none, the value alone with the reason as its note."""
+    def estimate(self, figure: str = "roc_auc", *, level: float = 0.95, **where: Any) -> Estimate:
+        """As `interval`, but it never warns, and where there can be no interval gives the value and the reason."""
+        how = {key: where.pop(key) for key in ("method", "resamples", "seed") if key in where}
         if not self._places:
             return Estimate.without_interval(math.nan, level, "only one class")
         blend = self.blend(figure, **where)
         if reason := blend.too_few():
             return Estimate.without_interval(blend.value(), level, reason)
-        return blends.estimate(blend, level=level, seed=seed)
+        return blends.estimate(blend, level=level, **how)
 
     def blend(self, figure: str, *, average: Average = "macro", **where: Any) -> Blend:
         """An average, as inference takes it."""

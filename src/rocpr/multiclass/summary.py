@@ -1,13 +1,13 @@
 """The summary of models with several classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rocpr.display import Block, Grid, Shown, number, percent
+from rocpr.display import Block, Grid, Shown, number
 from rocpr.errors import plural
-from rocpr.evaluation.summary import HEADLINES
-from rocpr.groups.ledger import Ledger
+from rocpr.evaluation.summary import HEADLINES, headline_header
+from rocpr.groups.ledger import Ledger, label_of
 from rocpr.multiclass.averages import AVERAGES, Average
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.results import Estimate, cached
@@ -32,11 +32,10 @@ class Averages(Shown):
     def estimates(self) -> list[dict[Average, dict[str, Estimate]]]:
         usual = AVERAGES[:3] if self.models[0].is_multilabel else AVERAGES
 
-        def both(model: Multiclass, average: Average) -> dict[str, Estimate]:
-            names = [each.name for each in HEADLINES[: 1 if average == "hand-till" else 2]]
-            return {name: model.estimate(name, average=average, level=self.level) for name in names}
-
-        return [{average: both(model, average) for average in self.averages or usual} for model in self.models]
+        return [
+            {average: _both_areas(model, average, self.level) for average in self.averages or usual}
+            for model in self.models
+        ]
 
     def describe(self) -> str:
         first = self.models[0]
@@ -68,15 +67,51 @@ class Averages(Shown):
         return facts | {"models": models, "notes": [*first.notes, *self.caveats()]}
 
     def headline_blocks(self) -> list[Block]:
-        rows = []
-        for model, estimates in zip(self.models, self.estimates, strict=True):
-            for average, both in estimates.items():
-                cells = [cell for each in both.values() for cell in (number(each.value), each.span())]
-                cells += [number(model.no_skill(average=average))] if len(both) == 2 else ["", "", ""]
-                rows.append([f"{model.name}, {average}", *cells])
-        header = [cell for each in HEADLINES for cell in (each.display, f"{percent(self.level)} interval")]
-        return [self.describe(), Grid(["", *header, "No skill"], rows), *self.caveats()]
+        rows = [
+            [f"{model.name}, {average}", *_cells(model, average, both)]
+            for model, estimates in zip(self.models, self.estimates, strict=True)
+            for average, both in estimates.items()
+        ]
+        return [self.describe(), Grid(["", *headline_header(self.level), "No skill"], rows), *self.caveats()]
 
     def blocks(self) -> list[Block]:
         ledgers = (block for model in self.models for block in by_class(model, self.level).blocks(model.name))
         return [*self.headline_blocks(), *ledgers]
+
+
+@dataclass(frozen=True, eq=False)
+class SlicedAverages(Shown):
+    """One model's average over the classes, within each slice or fold."""
+
+    slices: Mapping[Any, Multiclass]
+    average: Average = "macro"
+    level: float = 0.95
+
+    @cached
+    def estimates(self) -> list[dict[str, Estimate]]:
+        return [_both_areas(part, self.average, self.level) for part in self.slices.values()]
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = [
+            {"group": key, "rows": part.rows, "undefined_classes": part.undefined, **both}
+            for (key, part), both in zip(self.slices.items(), self.estimates, strict=True)
+        ]
+        return {"average": self.average, "groups": groups}
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [label_of(key), f"{part.rows:,}", f"{len(part):,}", *_cells(part, self.average, both)]
+            for (key, part), both in zip(self.slices.items(), self.estimates, strict=True)
+        ]
+        title = f"{next(iter(self.slices.values())).name}, {self.average}"
+        return [Grid([title, "Rows", "Classes", *headline_header(self.level), "No skill"], rows)]
+
+
+def _both_areas(model: Multiclass, average: Average, level: float) -> dict[str, Estimate]:
+    names = [each.name for each in HEADLINES[: 1 if average == "hand-till" else 2]]
+    return {name: model.estimate(name, average=average, level=level) for name in names}
+
+
+def _cells(model: Multiclass, average: Average, both: Mapping[str, Estimate]) -> list[str]:
+    cells = [cell for each in both.values() for cell in (number(each.value), each.span())]
+    return cells + ([number(model.no_skill(average=average))] if len(both) == 2 else ["", "", ""])

@@ -1,13 +1,10 @@
 """Reaching scikit-learn, which is an optional extra."""
 
-import sys
-import traceback
-import warnings
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import takewhile
 from typing import TypeVar
 
+from rocpr import errors
 from rocpr.errors import InputError
 
 Problem = TypeVar("Problem", bound=Exception)
@@ -30,9 +27,7 @@ def bad_parameter(name: str, wanted: str, value: object) -> Exception:
 def warn(message: str, *, undefined: bool = False) -> None:
     """Warn, at the caller's own line, in the class that scikit-learn's callers filter."""
     kind = _class("exceptions", "UndefinedMetricWarning", UserWarning) if undefined else UserWarning
-    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("rocpr."), frames)
-    warnings.warn(message, kind, stacklevel=len(list(ours)) + 1)
+    errors.warn(message, kind)
 
 
 def _class(module: str, name: str, otherwise: type[Problem]) -> type[Problem]:

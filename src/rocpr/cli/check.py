@@ -1,0 +1,97 @@
+"""`rocpr check`."""
+
+from dataclasses import replace
+
+from rocpr.cli.metrics import NO_METRICS, Metrics
+from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Seed
+from rocpr.cli.output import printer
+from rocpr.cli.subjects import NO_CLASSES, ClassColumns, load
+from rocpr.display import Grid, as_markdown, printable
+from rocpr.errors import InputError
+
+
+def check(
+    files: Files,
+    /,
+    *,
+    require: list[str] | None = None,
+    baseline: str | None = None,
+    margin: float | None = None,
+    confidence: float = 0.95,
+    strict: Flag = False,
+    markdown: Flag = False,
+    seed: Seed = 0,
+    json: Json = False,
+    metrics: Metrics = NO_METRICS,
+    classes: ClassColumns = NO_CLASSES,
+    data: Data = NO_DATA_OPTIONS,
+) -> int:
+    """A gate for pipelines: exit 1 if a requirement fails, or if the model is worse than a baseline.
+
+    Args:
+        require: Such as 'roc_auc>=0.8', or 'roc_auc.low>=0.8' for its confidence bound. Repeat it for several.
+        baseline: The column, or with --score-prefix the prefix, to compare with on --metric (average_precision).
+        margin: How much worse than the baseline is tolerated. The default is 0.
+        confidence: How sure a verdict against the baseline, or a bound, must be.
+        strict: Fail unless the model is shown not to be worse, rather than when it is shown to be.
+        markdown: Print a Markdown summary.
+    """
+    from rocpr.comparison.compare import Comparison
+    from rocpr.comparison.gate import Requirement, against_baseline
+    from rocpr.evaluation.summary import Summary
+    from rocpr.multiclass.summary import Averages
+
+    requirements = [Requirement.parse(text) for text in require or ()]
+    if not requirements and baseline is None:
+        raise InputError("there is nothing to check. Give --require 'roc_auc>=0.8', or --baseline COLUMN, or both.")
+    if baseline is None and (margin is not None or strict or metrics.metric):
+        raise InputError("--metric, --margin and --strict are for the comparison with a --baseline. Name one.")
+    if json and markdown:
+        raise InputError("give either --json or --markdown.")
+    named = classes.score_prefix or data.score or []
+    if len(named) > 1 or (baseline is not None and not named):
+        raise InputError("name the one model to check with --score, and the one to compare it with as --baseline.")
+    if baseline is not None and classes.score_prefix:
+        classes = replace(classes, score_prefix=[*named, baseline])
+    elif baseline is not None:
+        data = replace(data, score=[*named, baseline])
+
+    with printer() as out:
+        subjects = load(files, data, classes)
+        out.note(subjects.notes)
+        models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
+        asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects.has_classes)
+        verdicts = [
+            each.judge(models[0], where, confidence, seed)
+            for each, (_, where) in zip(requirements, asked, strict=False)
+        ]
+        verdicts += [
+            against_baseline(
+                Comparison(models), name, where, margin=margin or 0.0, confidence=confidence, strict=strict, seed=seed
+            )
+            for name, where in asked[len(requirements) :]
+        ]
+        failed = [verdict for verdict in verdicts if not verdict.passed]
+        line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(verdict.reason for verdict in failed or verdicts)}."
+        if json:
+            out.json(
+                {
+                    "passed": not failed,
+                    "reason": line,
+                    "rows": models[0].rows,
+                    "dropped": models[0].dropped,
+                    "checks": verdicts,
+                }
+            )
+        elif markdown:
+            summary = (
+                Averages(models, averages=[metrics.average or "macro"]) if subjects.has_classes else Summary(models)
+            )
+            grid = Grid(
+                ["Result", "Check"], [["pass" if each.passed else "FAIL", each.reason] for each in verdicts], left=2
+            )
+            print(f"### rocpr check: {'failed' if failed else 'passed'}\n")
+            print(as_markdown([grid, *summary.headline_blocks(), *subjects.notes]))
+        else:
+            print(printable(line))
+        return int(bool(failed))

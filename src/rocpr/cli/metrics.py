@@ -1,0 +1,67 @@
+"""The options that say which figures a command is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from rocpr.cli.options import Flag, exact_number
+from rocpr.errors import InputError, listing
+
+BOTH_AREAS = ("roc_auc", "average_precision")
+Resamples = Annotated[int, Parameter(help="How many resamples a bootstrap draws.")]
+
+
+@Parameter(name="*", group=Group("Figures", sort_key=7))
+@dataclass(frozen=True, kw_only=True)
+class Metrics:
+    metric: list[str] | None = None
+    """An area, such as roc_auc or average_precision, or a measure at --threshold, such as recall."""
+    threshold: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Flag rows from this score up."""
+    fpr: tuple[float, float] | None = None
+    """For a partial ROC area: a range of the false positive rate, such as 0 0.1."""
+    tpr: tuple[float, float] | None = None
+    """For a partial ROC area: a range of sensitivity, such as 0.9 1."""
+    recall: tuple[float, float] | None = None
+    """For a partial average precision: a range of recall."""
+    standardize: Flag = False
+    """Rescale a partial area so that perfect is 1."""
+    average: Literal["macro", "weighted", "micro", "hand-till"] | None = None
+    """With --score-prefix: how to average over the classes. The default is macro."""
+
+    @property
+    def cut(self) -> float | None:
+        return None if self.threshold is None else exact_number(self.threshold, "--threshold")
+
+    def names(self, default: Sequence[str]) -> Sequence[str]:
+        """The figures that are named, or else that a range implies, or else the default."""
+        implied = ["roc_auc"] * bool(self.fpr or self.tpr) + ["average_precision"] * bool(self.recall)
+        names = self.metric or implied or default
+        return names if self.metric or self.average != "hand-till" else names[:1]
+
+    def asked(
+        self, names: Sequence[str], has_classes: bool, *, threshold_is_used: bool = False
+    ) -> list[tuple[str, dict[str, Any]]]:
+        """Each figure with the options that apply to it. An option that applies to none is refused."""
+        from rocpr.inference.figures import canonical, options_of
+
+        if self.average and not has_classes:
+            raise InputError("--average is for several classes. Add --score-prefix, or leave it out.")
+        ranges = {name: limits for name in ("fpr", "tpr", "recall") if (limits := getattr(self, name))}
+        given = ranges | ({} if self.threshold is None else {"threshold": self.cut})
+        asked: list[tuple[str, dict[str, Any]]] = []
+        for name in map(canonical, names):
+            where = {key: value for key, value in given.items() if key in options_of(name)}
+            where |= {"standardize": True} if self.standardize and where.keys() & ranges.keys() else {}
+            asked.append((name, where | ({"average": self.average} if self.average else {})))
+        used = {key for _, where in asked for key in where} | ({"threshold"} if threshold_is_used else set())
+        if unused := [f"--{key}" for key in (*given, *["standardize"] * self.standardize) if key not in used]:
+            raise InputError(
+                f"{listing(unused)} applies to none of the figures asked for. Add a --metric, or leave it out."
+            )
+        return asked
+
+
+NO_METRICS = Metrics()

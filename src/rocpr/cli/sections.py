@@ -1,0 +1,89 @@
+"""The parts that `rocpr evaluate` adds on request, each as text and as JSON."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rocpr.cli.metrics import BOTH_AREAS
+from rocpr.display import Block, Grid, count, number, percent, pvalue
+
+if TYPE_CHECKING:
+    from rocpr.evaluation.evaluate import Evaluation
+    from rocpr.groups.evaluate import Groups
+    from rocpr.multiclass.evaluate import Multiclass
+
+
+class Section(NamedTuple):
+    blocks: Callable[[], list[Block]]
+    json: Callable[[], list[dict[str, Any]]]
+    """More keys for each model."""
+
+
+def intervals(
+    models: Sequence[Any],
+    asked: Sequence[tuple[str, Mapping[str, Any]]],
+    method: Any,
+    level: float,
+    resamples: int,
+    seed: int,
+) -> Section:
+    def found(model: Any, name: str, where: Mapping[str, Any]) -> Any:
+        return model.estimate(name, method=method, level=level, resamples=resamples, seed=seed, **where)
+
+    results = [[(model.figure(name, **where), found(model, name, where)) for name, where in asked] for model in models]
+    flat = [(model.name, *each) for model, own in zip(models, results, strict=True) for each in own]
+    rows = [[name, figure.display, number(each.value), each.span(), each.method] for name, figure, each in flat]
+    notes = [f"For {name!r}, {figure.display}: {each.note}." for name, figure, each in flat if each.note]
+    return Section(
+        lambda: [Grid(["", "", "Value", f"{percent(level)} interval", "Method"], rows, left=2), " ".join(notes)],
+        lambda: [
+            {"metrics": [{"metric": figure.name, "title": figure.display} | each.to_dict() for figure, each in own]}
+            for own in results
+        ],
+    )
+
+
+def skill_tests(models: "Sequence[Evaluation]", level: float, resamples: int, seed: int) -> Section:
+    tests = [
+        {name: ev.skill_test(name, level=level, resamples=resamples, seed=seed) for name in BOTH_AREAS} for ev in models
+    ]
+    rows = [
+        [
+            ev.name,
+            ev.figure(name).display,
+            number(test.value),
+            f"{number(test.low)} to {number(test.high)}",
+            pvalue(test.pvalue),
+        ]
+        for ev, own in zip(models, tests, strict=True)
+        for name, test in own.items()
+    ]
+    header = ["Against no skill", "", "Value", f"{percent(level)} of random scores", "p"]
+    return Section(lambda: [Grid(header, rows, left=2)], lambda: [{"skill_test": own} for own in tests])
+
+
+def histograms(models: "Sequence[Evaluation]") -> Section:
+    found = {ev.name: ev.histogram(10) for ev in models}
+
+    def grid(name: str) -> Grid:
+        each = found[name]
+        bins = zip(each.edges, each.edges[1:], each.positives, each.negatives, strict=False)
+        rows = [[f"{number(low)} to {number(high)}", *map(count, sizes)] for low, high, *sizes in bins]
+        return Grid([name, "Positives", "Negatives"], rows)
+
+    return Section(lambda: list(map(grid, found)), lambda: [{"histogram": vars(each)} for each in found.values()])
+
+
+def slices(groups: "Sequence[Groups]", threshold: float | None, level: float) -> Section:
+    return Section(
+        lambda: [block for each in groups for block in each.slice_blocks(threshold, level)],
+        lambda: [each.to_dict(threshold, level) for each in groups],
+    )
+
+
+def class_slices(models: "Sequence[Mapping[Any, Multiclass]]", average: Any, level: float) -> Section:
+    from rocpr.multiclass.summary import SlicedAverages
+
+    parts = [SlicedAverages(each, average, level) for each in models]
+    return Section(
+        lambda: [block for part in parts for block in part.blocks()], lambda: [part.to_dict() for part in parts]
+    )

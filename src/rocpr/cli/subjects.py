@@ -1,0 +1,110 @@
+"""What a command is about: one or more models, perhaps by slice, fold or class."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from cyclopts import Group, Parameter
+
+from rocpr.cli.options import Data
+from rocpr.errors import InputError, listing
+
+if TYPE_CHECKING:
+    from rocpr.evaluation.evaluate import Evaluation
+    from rocpr.files.evaluate import Request
+    from rocpr.groups.evaluate import Groups
+
+CLASSES = Group("Several classes", sort_key=8)
+
+
+@Parameter(name="*", group=CLASSES)
+@dataclass(frozen=True, kw_only=True)
+class ClassColumns:
+    score_prefix: list[str] | None = None
+    """Instead of --score: the start of the columns that hold a score for each class, such as p_ for p_cat."""
+    label_prefix: str | None = None
+    """Instead of --label, where a row can have several classes: the start of their 0/1 columns."""
+
+
+@Parameter(name="*", group=Group("Slices, folds and classes", sort_key=8))
+@dataclass(frozen=True, kw_only=True)
+class Breakdown(ClassColumns):
+    by: list[str] | None = None
+    """A column to slice the rows by. Repeat it for several."""
+    period: Literal["day", "week", "month"] | None = None
+    """How to group a --by column of dates. The default is by day."""
+    fold: str | None = None
+    """A column that says which fold of a cross-validation each row was scored in."""
+
+
+NO_CLASSES, NO_BREAKDOWN = ClassColumns(), Breakdown()
+
+
+class Subjects(NamedTuple):
+    models: list[Any]
+    """An `Evaluation` for each score column, or a `Multiclass` for each prefix."""
+    groups: "list[Groups]"
+    """With --by or --fold, and two classes: each model's slices."""
+    notes: tuple[str, ...]
+    inputs: tuple[Path, ...]
+    class_slices: "list[dict[Any, Any]]"
+    """With --by or --fold, and several classes: each model's `Multiclass` in each slice."""
+
+    @property
+    def has_classes(self) -> bool:
+        return hasattr(self.models[0], "is_multilabel")
+
+    def undefined(self) -> list[str]:
+        """A note on the slices that `curves` leaves out, if there are any."""
+        left_out = [repr(name) for each in self.groups[:1] for name in each.slices.names if name not in each]
+        return [f"Left out, for having only one class: {listing(left_out)}."] if left_out else []
+
+    def curves(self) -> "list[tuple[dict[str, Any], Evaluation]]":
+        """Every single curve, with what sets it apart: its model, if there are several, its slice and its class."""
+        found: list[tuple[dict[str, Any], Evaluation]] = []
+        for place, model in enumerate(self.models):
+            named = {"model": model.name} if len(self.models) > 1 else {}
+            sliced: Any = self.groups or self.class_slices
+            for where, part in [({"group": k}, each) for k, each in sliced[place].items()] if sliced else [({}, model)]:
+                classes = [({"class": k}, each) for k, each in part.items()] if self.has_classes else [({}, part)]
+                found += [(named | where | which, ev) for which, ev in classes]
+        if not found:
+            raise InputError("no slice has both classes, so there is no curve. Slice more coarsely.")
+        return found
+
+
+def title_of(which: dict[str, Any]) -> str:
+    """What sets one of `Subjects.curves` apart, in words."""
+    return ", ".join(f"{'slice' if kind == 'group' else kind} {str(name)!r}" for kind, name in which.items())
+
+
+def load(files: list[str], data: Data, breakdown: ClassColumns = NO_BREAKDOWN) -> Subjects:
+    return load_from(data.request(files), breakdown)
+
+
+def load_from(request: "Request", breakdown: ClassColumns) -> Subjects:
+    how = breakdown if isinstance(breakdown, Breakdown) else replace(NO_BREAKDOWN, **vars(breakdown))
+    if how.by and how.fold:
+        raise InputError("give either --by or --fold. To slice by fold as well, give its column as another --by.")
+    if how.period and not how.by:
+        raise InputError("--period says how to group a --by column of dates. Add --by, or leave it out.")
+    if how.label_prefix is not None and not how.score_prefix:
+        raise InputError("--label-prefix needs --score-prefix, for a column of scores for each label.")
+    keys = how.by or ([how.fold] if how.fold else [])
+    models: list[Any]
+    groups, class_slices = [], []
+    if how.score_prefix:
+        from rocpr.files.classes import class_models
+
+        models = class_models(request, how.score_prefix, how.label_prefix, keys)
+        class_slices = [model.slices(how.period) for model in models if keys]
+    elif keys:
+        from rocpr.groups.evaluate import Groups
+        from rocpr.groups.folds import Folds
+
+        rows, by = request.rows(keys), tuple(map(request.source.resolve, keys))
+        groups = [(Folds if how.fold else Groups)(rows, name, by, how.period) for name in rows.scores]
+        models = [each.overall.warn_if_doubtful() for each in groups]
+    else:
+        models = request.evaluations()
+    return Subjects(models, groups, models[0].notes, request.source.paths, class_slices)

@@ -1,0 +1,53 @@
+"""What down-sampling the negatives does to an area under the precision-recall curve.
+
+When one sampled negative stands for twenty, the best-scored positives often have no sampled negative above them
+although the population has several. The area then comes out too high, and its variance shows nothing amiss: in the
+coverage study, uncorrected 95% intervals held the truth as seldom as 60% of the time. So intervals and tests also
+allow for a fraction of one more sampled negative, scored above every row. The fractions are set by that study.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rocpr.counts import Place, Result, Stretch, Table
+from rocpr.inference.figures import Figure
+from rocpr.inference.variance import kish_sizes
+from rocpr.kernels.plain import Cells
+
+IN_INTERVALS = 0.5
+IN_DIFFERENCES = 0.1
+"""What each model then falls by is added to a difference's standard error, as an independent part."""
+
+
+class _WithNegativeOnTop(Table):
+    def __init__(self, table: Table, mass: Any) -> None:
+        self.table, self.mass, self.basis, self.totals = table, mass, table.basis, table.totals
+
+    def map(self, work: Callable[[Stretch], Result]) -> list[Result]:
+        mass = self.mass
+
+        def lowered(stretch: Stretch) -> Result:
+            above = stretch.above[0], stretch.above[1] + mass
+            place = Place(stretch.number, above, stretch.from_here, stretch.below, stretch.totals)
+            return work(Stretch(Cells(stretch.scores, stretch.sums), place, stretch.basis))
+
+        return self.table.map(lowered)
+
+
+def shortfall(table: Table, figure: Figure, fraction: float) -> Any:
+    """How far the figure falls with that negative: zero unless negatives weigh more than positives."""
+    if not figure.name.startswith(("average_precision", "pr_auc")):
+        return 0.0
+    positive, negative = (mass / size for mass, size in zip(table.totals, kish_sizes(table), strict=True))
+    excess = negative - positive / table.basis.negative_factor(table.totals)
+    if not np.any(excess > 1e-9 * negative):
+        return 0.0
+    lowered = figure.value(_WithNegativeOnTop(table, fraction * np.maximum(excess, 0)))
+    return np.maximum(figure.value(table) - lowered, 0)
+
+
+def lowered(low: Any, value: Any, table: Table, figure: Figure) -> Any:
+    """An interval's low end, cut in the proportion that the figure would be."""
+    return low * (1 - shortfall(table, figure, IN_INTERVALS) / np.maximum(np.abs(value), 1e-300))
