@@ -1,0 +1,15 @@
+from . import terminal as terminal
+from .canvas import save as save
+from .deciding import confusion as confusion
+from .deciding import histogram as histogram
+from .deciding import thresholds as thresholds
+from .forest import slices as slices
+from .ranking import curves as curves
+from .ranking import det as det
+from .ranking import gain as gain
+from .ranking import lift as lift
+from .ranking import pr as pr
+from .ranking import roc as roc
+from .worth import cost as cost
+from .worth import decision as decision
+from .worth import reliability as reliability

@@ -1,0 +1,76 @@
+"""Both areas with their intervals, a row for each model, slice or class."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rocpr.display import count, number
+from rocpr.errors import plural
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.evaluation.summary import HEADLINES, no_skill
+from rocpr.groups.evaluate import MOST_SHOWN, Groups
+from rocpr.multiclass.evaluate import Multiclass
+from rocpr.plot.results import Result, parts
+
+
+class Area(NamedTuple):
+    value: float
+    low: float
+    high: float
+    no_skill: float
+
+    def span(self) -> str:
+        return "no interval" if math.isnan(self.low) else f"{number(self.low)} to {number(self.high)}"
+
+    def __str__(self) -> str:
+        return f"{number(self.value)} ({self.span()})"
+
+
+class Entry(NamedTuple):
+    name: str
+    size: str
+    areas: Mapping[str, Area]
+
+
+def area_of(model: Evaluation | Multiclass, figure: str, level: float) -> Area:
+    """A model's area, which with classes is the macro average."""
+    found = model.estimate(figure, level=level)
+    chance = no_skill(model.prevalence)[figure] if isinstance(model, Evaluation) else model.no_skill(figure)
+    return Area(found.value, found.low, found.high, chance)
+
+
+def entry_of(name: str, model: Evaluation | Multiclass, level: float) -> Entry:
+    areas = {each.name: area_of(model, each.name, level) for each in HEADLINES}
+    if isinstance(model, Multiclass):
+        return Entry(name, plural(model.rows, "row"), areas)
+    return Entry(name, _size(model.rows, model.positives, model.negatives), areas)
+
+
+def _size(rows: int, positives: float, negatives: float) -> str:
+    is_plain = positives + negatives == rows
+    said = f", {count(positives)} positive" if is_plain else f"; positives count as {count(positives)}"
+    return plural(rows, "row") + said
+
+
+def is_cut_short(result: Any) -> bool:
+    return isinstance(result, Groups) and len(result.slices.names) > MOST_SHOWN
+
+
+def entries(result: Result, level: float) -> list[Entry]:
+    """An entry for each member. Of many slices, only the weakest are kept."""
+    if not isinstance(result, Groups | Multiclass):
+        return [entry_of(name, model, level) for name, model in parts(result).items()]
+    if isinstance(result, Groups) and is_cut_short(result):
+        table = result.weakest(MOST_SHOWN, level=level)
+    else:
+        table = result.table(level=level)
+
+    def entry(row: Mapping[str, Any]) -> Entry:
+        chance = no_skill(row["prevalence"])
+        areas = {
+            each.name: Area(row[each.name], row[f"{each.name}_low"], row[f"{each.name}_high"], chance[each.name])
+            for each in HEADLINES
+        }
+        return Entry(str(row[table.columns[0]]), _size(row["rows"], row["positives"], row["negatives"]), areas)
+
+    return list(map(entry, table.to_dicts()))
