@@ -1,0 +1,128 @@
+"""Putting the page together, and writing it."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from importlib.metadata import version
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rocpr import display
+from rocpr.comparison.compare import Comparison
+from rocpr.errors import InputError
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.evaluation.summary import HEADLINES
+from rocpr.files.write import atomic, check_output
+from rocpr.groups.evaluate import Groups
+from rocpr.inputs.masses import check_share
+from rocpr.multiclass.evaluate import Multiclass
+from rocpr.plot.results import COLOURS, Mark, Result, evaluations, notes_of, parts
+from rocpr.report import sections
+from rocpr.report.explorer import explorer
+from rocpr.report.stops import FEWEST_ROWS
+
+SUFFIXES = (".html", ".htm")
+MOST_CURVES = 200
+
+
+def write(
+    result: Result,
+    path: str | PathLike[str],
+    *,
+    slices: Result | None = None,
+    thresholds: Mark | Sequence[Mark] = (),
+    costs: tuple[float, float] = (1, 1),
+    title: str | None = None,
+    level: float = 0.95,
+    notes: Sequence[str] = (),
+    command: str | None = None,
+    inputs: Collection[Path] = (),
+) -> Path:
+    """Write one HTML page that works offline, and give its path.
+
+    Args:
+        result: A model, a comparison, slices, folds or classes, or a list or mapping of them.
+        path: Where to write, ending in .html. The page is written whole or not at all.
+        slices: Slices or folds to add: those of one model, or a list or mapping with those of each.
+        thresholds: More buttons, of which the slider starts on the first. Each is a threshold, a measure to make
+            best, a chosen point, or a function such as `lambda ev: ev.top(500)` that chooses one for each curve.
+        costs: What a false alarm and a missed positive cost when the page opens.
+        title: The page's heading.
+        level: How often an interval holds the population's value.
+        notes: Your own remarks, shown with the result's.
+        command: What makes the page again, shown under Methods.
+        inputs: Files that must not be replaced.
+    """
+    check_output(path, inputs=inputs, suffixes=SUFFIXES)
+    check_share(level, "level", 0.95)
+    if len(costs) != 2 or not all(isinstance(each, Real) and 0 <= each < math.inf for each in costs):
+        raise InputError(f"costs are two numbers, zero or more: of a false alarm and of a miss. They are {costs!r}.")
+    models, sliced = _models(result)
+    sliced = [*sliced, *_slices(slices)]
+    said = [*([notes] if isinstance(notes, str) else notes), *notes_of(models)]
+    if len(named := evaluations(models)) > MOST_CURVES:
+        said.append(f"The charts hold the first {MOST_CURVES} of {len(named):,} curves. The tables have all.")
+        named = dict(list(named.items())[:MOST_CURVES])
+    curves = explorer(named, thresholds if isinstance(thresholds, list | tuple) else [thresholds], said)  # type: ignore[list-item]
+    best = max(range(len(named)), key=[ev.average_precision() for ev in named.values()].__getitem__)
+    page = _render(
+        title=title or "Classifier report",
+        reading=sections.reading(models),
+        data=sections.data(models),
+        headline=sections.headline(models, level),
+        differences=sections.differences(models, level),
+        classes=sections.classes(models, level),
+        slices=[sections.slices(name, each, level) for name, each in sliced],
+        notes=list(dict.fromkeys([*said, *(note for _, each in sliced for note in getattr(each, "notes", ()))])),
+        explorer={"curves": curves, "first": best, "colours": len(COLOURS), "costs": list(map(float, costs))},
+        level=level,
+        command=command,
+    )
+    with atomic(path, inputs=inputs) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+    return Path(path)
+
+
+def _members(result: Result) -> dict[str, Any]:
+    return {result.name: result} if isinstance(result, Groups | Multiclass) else parts(result)
+
+
+def _models(result: Result) -> tuple[sections.Models, list[tuple[str, Any]]]:
+    """The models, where slices stand for all their rows together, and those slices."""
+    if isinstance(result, Comparison):
+        return result, []
+    members = _members(result)
+    models = {name: each.overall if isinstance(each, Groups) else each for name, each in members.items()}
+    if not all(isinstance(each, Evaluation | Multiclass) for each in models.values()):
+        raise InputError("a report takes one comparison, or a list or mapping of single models, slices or classes.")
+    return models, [(name, each) for name, each in members.items() if isinstance(each, Groups)]
+
+
+def _slices(slices: Result | None) -> list[tuple[str, Any]]:
+    if slices is None or (not slices and not isinstance(slices, Groups)):
+        return []
+    members = _members(slices)
+    is_slice = [isinstance(each, Evaluation | Multiclass) for each in members.values()]
+    if all(is_slice) and isinstance(slices, Mapping):
+        return [("Slices", slices)]
+    if any(is_slice):
+        raise InputError("slices= takes what rocpr.evaluate_groups returns, or a list or mapping of those.")
+    return list(members.items())
+
+
+def _render(**content: Any) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from plotly.offline import get_plotlyjs
+
+    templates = Environment(
+        loader=PackageLoader("rocpr.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {each.__name__: each for each in (display.number, display.percent, display.printable)}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    fixed = {"plotly": get_plotlyjs(), "version": version("rocpr"), "areas": HEADLINES, "fewest_rows": FEWEST_ROWS}
+    return templates.get_template("page.html").render(content | fixed)

@@ -1,0 +1,95 @@
+"""The page's paragraphs and tables, all from the library's own summaries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from rocpr.comparison.compare import Comparison
+from rocpr.comparison.summary import Contrasts
+from rocpr.display import Block, number, percent
+from rocpr.errors import InputError, listing
+from rocpr.evaluation import summary
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.groups.evaluate import Groups
+from rocpr.groups.folds import Folds
+from rocpr.multiclass.evaluate import Multiclass
+from rocpr.multiclass.summary import Averages
+from rocpr.plot.entries import Entry, entries, entry_of
+
+Models = Mapping[str, Evaluation | Multiclass]
+
+
+class Part(NamedTuple):
+    """A heading, a table of areas with their intervals, and what follows it."""
+
+    title: str
+    entries: Sequence[Entry]
+    blocks: Sequence[Block]
+
+
+def reading(models: Models) -> list[str]:
+    """The plain reading: of the best of models that share their rows, or else of each."""
+    members: list[Any] = list(models.values())
+    if isinstance(models, Comparison) and isinstance(members[0], Evaluation):
+        return [summary.reading(members)]
+    return _for_each(
+        models, [each.reading() if isinstance(each, Evaluation) else _of_classes(each) for each in members]
+    )
+
+
+def _of_classes(model: Multiclass) -> str:
+    weakest = min(model, key=lambda label: model[label].roc_auc())
+    return (
+        f"Averaged over {len(model):,} classes, a row of a class outranks any other row {percent(model.roc_auc())} "
+        f"of the time, and average precision is {number(model.average_precision())}, where no skill gives "
+        f"{number(model.no_skill())}. The lowest ROC AUC is that of {str(weakest)!r}, at "
+        f"{number(model[weakest].roc_auc())}."
+    )
+
+
+def data(models: Models) -> list[str]:
+    """What the rows were, once for models that share them."""
+    said = [
+        f"{summary.describe(each) if isinstance(each, Evaluation) else Averages([each]).describe()} "
+        f"Rows dropped for a missing value: {each.dropped:,}."
+        for each in models.values()
+    ]
+    return said[:1] if isinstance(models, Comparison) else _for_each(models, said)
+
+
+def _for_each(models: Models, said: Sequence[str]) -> list[str]:
+    return [f"{name}: {words}" if len(models) > 1 else words for name, words in zip(models, said, strict=True)]
+
+
+def headline(models: Models, level: float) -> Part:
+    classes = [each for each in models.values() if isinstance(each, Multiclass)]
+    caveats = summary.Summary([each for each in models.values() if isinstance(each, Evaluation)], None, level).caveats()
+    caveats += Averages(classes, level, ["macro"]).caveats() if classes else []
+    return Part("Macro average" if classes else "", entries(dict(models), level), caveats)
+
+
+def differences(models: Models, level: float) -> list[Block]:
+    if len(models) < 2:
+        return []
+    if not isinstance(models, Comparison):
+        return ["These models were evaluated separately, so they are not tested against each other."]
+    try:
+        return Contrasts(models, test={"level": level}).difference_blocks()
+    except InputError as reason:  # saved tables have no rows to pair
+        return [f"The differences are not tested: {reason}"]
+
+
+def classes(models: Models, level: float) -> list[Part]:
+    return [
+        Part(f"{name} by class", entries(model, level), Averages([model], level).headline_blocks()[1:])
+        for name, model in models.items()
+        if isinstance(model, Multiclass)
+    ]
+
+
+def slices(name: str, sliced: Mapping[Any, Any], level: float) -> Part:
+    if not isinstance(sliced, Groups):
+        has_classes = any(isinstance(each, Multiclass) for each in sliced.values())
+        return Part(f"{name}, macro average" if has_classes else name, entries(sliced, level), [])
+    _, *remarks = sliced.slice_blocks(None, level)  # the entries take the place of its table
+    whole = entry_of("Rows pooled" if isinstance(sliced, Folds) else "All rows", sliced.overall, level)
+    return Part(f"{name} by {listing(sliced.by)}", [whole, *entries(sliced, level)], remarks)

@@ -1,0 +1,73 @@
+"""The thresholds at which the slider stops, with the exact counts at each.
+
+A stop at every score would give back the rows: each one's score, and from the counts its class. So stops lie
+several rows apart, and on round numbers between scores.
+"""
+
+import math
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from itertools import pairwise
+
+import numpy as np
+
+from rocpr import curves
+from rocpr.evaluation.evaluate import Evaluation
+from rocpr.measures import Confusion
+from rocpr.plot.scores import ScoreAxis
+from rocpr.points import OperatingPoint
+from rocpr.results import Threshold
+
+FEWEST_ROWS = 5
+"""How many rows of average weight lie between two stops, unless the scores are a few repeated levels."""
+
+
+def stops(ev: Evaluation, axis: ScoreAxis, most: int) -> list[OperatingPoint]:
+    """Up to `most` stops, from flagging nothing to flagging everything."""
+    # The logarithm keeps stops among the strictest thresholds, which are all that matter if positives are rare.
+    thinned = curves.thin(ev.count_table, ["recall", "fpr", ("fpr", "log")], most * (1 if axis.levels else 2))
+    found = _points(thinned.thresholds.tolist(), thinned.counts)
+    if axis.levels:
+        return found
+    # Thinning keeps both ends of each length of curve, and neighbouring ends are all but the same.
+    first, *inner, last = [found[0], *found[1:-1][:: 2 if thinned.error else 1], found[-1]]
+    is_lower = ev.count_table.basis.lower_is_positive
+    if inner and not axis.origin:  # integers too large for a float cannot be rounded, or counted in bins
+        inner = _at_each(ev, [roundest(a.threshold, b.threshold) for a, b in pairwise([*inner, last])], is_lower)
+    everything = OperatingPoint.of(math.inf if is_lower else -math.inf, last.counts)
+    kept, room = [first], max(FEWEST_ROWS, 0 if thinned.error else sum(ev.observations) / most)
+    for point in inner:
+        if min(_rows_between(ev, kept[-1], point), _rows_between(ev, point, last)) > room - 1e-6:
+            kept.append(point)
+    return [*kept, everything]
+
+
+def roundest(reached: Threshold, short_of: Threshold) -> Threshold:
+    """The number with the fewest digits from `reached` up to, but not including, `short_of`.
+
+    >>> roundest(0.35129, 0.3471), roundest(0.3471, 0.35129), roundest(0.02, -0.01)
+    (0.35, 0.35, 0.02)
+    """
+    rounding = ROUND_FLOOR if short_of < reached else ROUND_CEILING
+    tries = (float(Context(digits, rounding).create_decimal(str(reached))) for digits in range(1, 18))
+    return next((each for each in tries if each != short_of and (each > short_of) == (reached > short_of)), reached)
+
+
+def _points(thresholds: Sequence[Threshold], counts: Confusion) -> list[OperatingPoint]:
+    return [OperatingPoint.of(threshold, Confusion(*own)) for threshold, *own in zip(thresholds, *counts, strict=True)]
+
+
+def _at_each(ev: Evaluation, thresholds: Sequence[Threshold], is_lower: bool) -> list[OperatingPoint]:
+    """`ev.at` for thresholds from strict to loose, in one pass over the table instead of one for each."""
+    cuts = np.array(thresholds, float)
+    # A bin holds its lower edge, so flagging `score <= threshold` needs an edge just above.
+    edges = np.nextafter(cuts, math.inf) if is_lower else cuts[::-1]
+    bins = ev.histogram([-math.inf, *edges, math.inf])
+    masses = np.array([bins.positives, bins.negatives])[:, :: 1 if is_lower else -1]
+    flagged, spared = masses.cumsum(axis=1)[:, :-1], masses[:, ::-1].cumsum(axis=1)[:, -2::-1]
+    return _points(thresholds, Confusion(*flagged, *spared))
+
+
+def _rows_between(ev: Evaluation, strict: OperatingPoint, loose: OperatingPoint) -> float:
+    positives, negatives = ev.observations
+    return (loose.recall - strict.recall) * positives + (loose.fpr - strict.fpr) * negatives

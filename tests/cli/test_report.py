@@ -1,0 +1,58 @@
+import html
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples" / "data", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def own_part():
+    """The page up to the charting library."""
+    return html.unescape(Path("report.html").read_text(encoding="utf-8").partition("<script>")[0])
+
+
+def test_one_page_has_models_goals_differences_and_slices_and_its_command_makes_it_again(command, tmp_path):
+    typed = (
+        "report fraud.csv --label fraud --score old --score new --weight weight --by country --at-least precision=0.8 "
+        "--top 500 --per 200000 --fp-cost 1 --fn-cost 20 --threshold -1 --title 'A & B' -o report.html"
+    )
+    done = command(*shlex.split(typed))
+    assert (done.status, done.out) == (0, "report.html\n")
+    page = own_part()
+    for words in ("new - old", "new by country", "precision at least 0.8", "500 in every 200,000", "Threshold -1"):
+        assert words in page
+    assert '"costs":[1.0,20.0]' in page
+    assert "amount" not in page
+    assert str(tmp_path) not in page
+    Path("report.html").unlink()
+    assert command(*shlex.split(re.search('id="command">(.*)</pre>', page)[1])[1:]).status == 0
+    assert own_part() == page
+
+
+def test_classes_are_reported_by_class_and_fold(command):
+    options = "--label topic --score-prefix old_ --score-prefix new_ --fold fold --cluster customer"
+    assert command("report", "tickets.csv", *options.split(), "-o", "report.html").status == 0
+    for words in ("Average precision (macro)", "new by class", "new by fold, macro average", "allow for clusters"):
+        assert words in own_part()
+
+
+def test_doubts_about_the_data_reach_the_page(command):
+    options = "--label diagnosis --positive benign --score radius -o report.html"
+    assert "below 0.5" in command("report", "breast_cancer.csv", *options.split()).err
+    assert "below 0.5" in own_part()
+
+
+def test_an_input_is_never_replaced(command):
+    Path("report.html").symlink_to("fraud.csv")
+    done = command("report", "fraud.csv", "--label", "fraud", "--score", "new", "-o", "report.html")
+    assert (done.status, "is an input" in done.err) == (2, True)
+    assert Path("fraud.csv").read_text().startswith("fraud,")
