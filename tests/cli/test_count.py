@@ -58,7 +58,7 @@ def test_the_library_reads_one_model_of_several():
 
 
 def test_a_day_with_one_class_and_other_spellings_still_adds(command):
-    Path("quiet.csv").write_text("y,old,new\nGood,0.1,0.2\n")
+    Path("quiet.csv").write_text("y,OLD,New\nGood,0.1,0.2\n")
     assert "lack a class" in command("count", "quiet.csv", *COLUMNS[:-1], "BAD", "-o", "quiet.rocpr").err
     assert "no positive rows" in command("evaluate", "quiet.rocpr").err
     result = command("evaluate", "quiet.rocpr", "monday.rocpr", "--json").json()

@@ -92,7 +92,7 @@ def test_commands_print_the_same_under_little_memory(command, large, arguments):
     whole, batched = (command(arguments[0], large, *COLUMNS, *arguments[1:], *memory) for memory in ((), TINY))
     assert (whole.status, batched.status) == (0, 0)
     assert batched.out == whole.out
-    assert "may use more than the 1kB allowed" in batched.err
+    assert "need more than the 1kB allowed" in batched.err
 
 
 @pytest.mark.parametrize("kind", ["all", "roc", "pr", "prg", "lift"])

@@ -92,6 +92,7 @@ def test_classes_may_arrive_one_at_a_time(options, batches, classes):
     ("options", "first", "second", "message"),
     [
         ({}, [0, 1], [-1], "more than two label values"),
+        ({"one_vs_rest": True}, [0, 1], [-1], "more than two label values"),
         ({}, [0, 1], [2], "Name the positive class"),
         ({}, [0, 1], ["yes"], "positive class is 1 in some of these rows and 'yes'"),
         ({}, ["no"], [1], "either could be the event"),
@@ -176,7 +177,7 @@ def test_totals_past_what_a_float_holds_are_refused():
         accumulator + accumulator
 
 
-@pytest.mark.parametrize("options", [{"missing": "skip"}, {"one_vs_rest": True}, {"approximate": "big"}])
+@pytest.mark.parametrize("options", [{"missing": "skip"}, {"approximate": "big"}])
 def test_bad_options_are_refused_at_once(options):
     with pytest.raises(InputError, match=next(iter(options))):
         Accumulator(**options)

@@ -23,14 +23,13 @@ class Budget:
 
     def needed(self, rows: int) -> int:
         """The bytes that it takes to hold these rows and their tables."""
-        per_model = 64 if self.has_masses else 40
+        per_model = 40 + 24 * self.has_masses + 24 * (self.models > 1)  # paired tests need each row's place
         return rows * (24 + self.models * per_model + 40 * self.has_masses + 32 * self.keys)
 
     def holds(self, rows: int, more_bytes: int = 0) -> bool:
         return rows <= FEWEST_ROWS or self.needed(rows) + more_bytes <= self._for_data
 
-    @property
-    def batch_rows(self) -> int:
+    def batch_rows(self, approximate: bool = False) -> int:
         """How many rows to count at once, beside what is waiting to go to disk."""
-        per_row = (100 + 40 * self.models) * (2 if self.has_masses else 1)
+        per_row = (100 + 40 * self.models + 100 * approximate) * (2 if self.has_masses else 1)
         return min(max(self._for_data // per_row, FEWEST_ROWS), _MOST_ROWS)

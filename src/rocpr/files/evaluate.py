@@ -16,7 +16,6 @@ from rocpr.files.source import Kind, Source, open_source
 from rocpr.inputs.rows import Missing, Origin, Rows, prepare
 from rocpr.progress import progress
 from rocpr.results import cached
-from rocpr.streaming.census import Census, of_one_batch
 from rocpr.streaming.memory import default_memory, parse_size, show_size
 
 if TYPE_CHECKING:
@@ -109,12 +108,13 @@ class Request:
     def tally(self, approximate: int | None = None) -> "tuple[Tally, list[str]]":
         """The counts, which may lack a class, and notes on them. What memory cannot hold is on disk."""
         from rocpr.files import saved
+        from rocpr.streaming.census import Census
         from rocpr.streaming.tally import Tally, new_pile
 
         if not self.source.has_rows:
             names, is_weighted = saved.models_of(self)
-            budget = Budget(self.memory_bytes, len(names), is_weighted)
-            return saved.add_up(self, names, budget.batch_rows, approximate)
+            room = Budget(self.memory_bytes, len(names), is_weighted).batch_rows(approximate=True)  # as any may be
+            return saved.add_up(self, names, room, approximate)
         census = Census(self.positive, self.lower_is_positive, self.one_vs_rest, self.missing, as_typed=True)
         if self._is_outroc:
             rows = self.rows()
@@ -123,18 +123,19 @@ class Request:
             tally.census = replace(tally.census, weightless=0)  # the two rows for a probability are not the user's
             return tally, list(rows.notes)
         columns = self._own_columns
-        room = self._budget(len(columns.scores)).batch_rows
+        room = self._budget(len(columns.scores)).batch_rows(approximate is not None)
         tally = Tally(census, {name: new_pile(approximate, room) for name in columns.scores})
         self._count(tally, columns, room)
-        notes = list(columns.notes)
-        if self.memory_bytes < PROGRAM_BYTES and not self.gives_rows:
-            notes.append(
-                f"The program itself takes up to {show_size(PROGRAM_BYTES)}, so it may use more than the "
-                f"{show_size(self.memory_bytes)} allowed."
-            )
-        return tally, notes
+        if self.gives_rows:
+            return tally, columns.notes
+        note = f"The rows need more than the {show_size(self.memory_bytes)} allowed, so only their counts were kept."
+        if self.memory_bytes < PROGRAM_BYTES:
+            note += f" The program itself takes up to {show_size(PROGRAM_BYTES)}, whatever is allowed."
+        return tally, [*columns.notes, note]
 
     def _count(self, tally: "Tally", columns: _Columns, batch_rows: int) -> None:
+        from rocpr.streaming.census import of_one_batch
+
         start = 0
         with progress("Counting rows", self.source.estimated_rows()) as advance:
             for frame in self.source.batches(columns.wanted, batch_rows):

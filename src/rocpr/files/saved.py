@@ -8,6 +8,7 @@ import polars as pl
 
 from rocpr.errors import InputError, listing, option, plural, unknown
 from rocpr.files.disk import File
+from rocpr.files.source import match_name
 from rocpr.files.table import Kind, Table
 from rocpr.inputs.labels import find
 from rocpr.streaming.saved import SavedCounts
@@ -41,17 +42,18 @@ class Counted(Table):
 def models_of(request: "Request") -> tuple[list[str], bool]:
     """The models asked for, or else all, which every file must hold; and whether they have weights."""
     files = _files(request)
-    names = list(request.scores or dict.fromkeys(name for file in files for name in file.models))
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{twice[0]!r} is given twice as a score. Give it once.")
+    asked = request.scores or dict.fromkeys(name for file in files for name in file.models)
     for file in files:
-        if absent := [name for name in names if name not in file.models]:
+        if absent := [name for name in asked if not match_name(name, file.models, file.name)]:
             if request.scores:
                 raise InputError(f"{file.name}: {unknown('score', absent[0], file.models)}")
             raise InputError(
                 f"{file.name} has no counts of {absent[0]!r}, only of {listing(list(map(repr, file.models)))}. "
                 f"Files are added up model by model: give those of one model, or name it with {option('score')}."
             )
+    names = list(dict.fromkeys(_own(name, files[0]) for name in asked))
+    if len(names) < len(request.scores):
+        raise InputError("a score is given twice. Give each once.")
     return names, any(file.census.weighted for file in files)
 
 
@@ -67,11 +69,18 @@ def add_up(request: "Request", names: Sequence[str], room: int, approximate: int
     _check_options(request, census.labels[0], census.lower_is_positive, census.one_vs_rest)
     tally = Tally(census, {})
     for name in names:
-        size = min(filter(None, [approximate, *(file.models[name].approximate for file in files)]), default=None)
+        size = min(
+            filter(None, [approximate, *(file.models[_own(name, file)].approximate for file in files)]), default=None
+        )
         tally.piles[name] = new_pile(size, room)
         for file in files:
-            file.pour(name, tally.piles[name], census, room)
+            file.pour(_own(name, file), tally.piles[name], census, room)
     return tally, [f"Added up {plural(len(files), 'file')} of saved counts."] if others else []
+
+
+def _own(name: str, file: SavedCounts) -> str:
+    """A model's name as this file spells it. Models are matched as the columns that they came from are."""
+    return match_name(name, file.models, file.name) or name
 
 
 def _files(request: "Request") -> list[SavedCounts]:

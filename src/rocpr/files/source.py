@@ -68,7 +68,7 @@ class Source:
     def resolve(self, name: str) -> str:
         """The column of this name: exactly, or else ignoring letter case and spaces."""
         self.require_rows()
-        if match := _match(name, self._names, self.name):
+        if match := match_name(name, self._names, self.name):
             return match
         raise InputError(f"{self.name}: {unknown('column', name, self.columns)}")
 
@@ -111,7 +111,7 @@ class Source:
         frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.Null))]
         for table in self.tables:
             own = dict.fromkeys(table.columns)
-            wanted: dict[str, Kind] = {name: "key" for name in self.columns if _match(name, own, table.name)}
+            wanted: dict[str, Kind] = {name: "key" for name in self.columns if match_name(name, own, table.name)}
             for _, piece in self._pieces(table, wanted, None):
                 piece.columns = [places[name] for name in wanted]
                 frames.append(piece)
@@ -153,7 +153,7 @@ class Source:
         names = dict.fromkeys(table.columns)
         own: dict[str, Kind] = {}
         for name, kind in wanted.items():
-            match = _match(name, names, table.name)
+            match = match_name(name, names, table.name)
             if match is None or match in own:
                 raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
             own[match] = kind
@@ -181,7 +181,8 @@ class Source:
         return [self._surveyed[each] for each in wanted.items()]
 
 
-def _match(name: str, columns: Collection[str], where: str) -> str | None:
+def match_name(name: str, columns: Collection[str], where: str) -> str | None:
+    """The one of `columns` that `name` means: exactly, or else ignoring letter case and spaces."""
     if name in columns:
         return name
     loose = loosely(name)

@@ -50,8 +50,6 @@ class Accumulator:
         approximate: bool | int | str = False,
         name: str | None = None,
     ) -> None:
-        if one_vs_rest and positive is None:
-            raise InputError(f"{option('one_vs_rest', True)} needs a class to set apart. Name it with positive=.")
         positive = positive.item() if isinstance(positive, np.generic) else positive
         self.name = name
         self._census = Census(positive, bool(lower_is_positive), bool(one_vs_rest), missing)

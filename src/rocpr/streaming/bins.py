@@ -15,7 +15,7 @@ import numpy as np
 
 from rocpr import areas
 from rocpr.counts import Basis, CountTable, Stretch
-from rocpr.errors import listing, unknown
+from rocpr.errors import unknown
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.inference import figures
 from rocpr.kernels import terms
@@ -164,8 +164,8 @@ class ApproximateEvaluation(Evaluation):
 
 
 def approximation_note(name: str, table: BinnedTable) -> str:
-    ranges = listing([f"{figures.WHOLE_CURVE[area].display} {bounds}" for area, bounds in table.bounds.items()])
     return (
         f"The figures for {name!r} are approximate, from scores kept in {len(table):,} bins. "
-        f"The exact areas of these rows are certain to lie within: {ranges}."
+        f"On these rows the exact ROC AUC is certain to lie within {table.bounds['roc_auc']}, "
+        f"and the exact average precision within {table.bounds['average_precision']}."
     )

@@ -37,6 +37,10 @@ class Census:
     observations: Pair = (0, 0)
     units: Pair = (1.0, 1.0)
 
+    def __post_init__(self) -> None:
+        if self.one_vs_rest and self.positive is None:  # with no class to set apart, there may be only two
+            object.__setattr__(self, "one_vs_rest", False)
+
     def rules(self) -> dict[str, Any]:
         """The options with which to `prepare` a batch."""
         return {name: getattr(self, name) for name in ("positive", "lower_is_positive", "one_vs_rest", "missing")}
