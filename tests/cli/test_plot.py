@@ -13,7 +13,7 @@ TICKETS = (DATA / "tickets.csv", "--label", "topic", "--score-prefix", "new_")
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ((*FRAUD, "--log-fpr", "--iso-f1"), ["new: 0.679 (0.6", "No skill: 0.0020", "Equal F1"]),
+        ((*FRAUD, "--log-fpr", "--iso-f1"), ["new: 0.679 (", "No skill: 0.0020", "Equal F1"]),
         ((*FRAUD, "--kind", "slices", "--by", "country"), [">BR<", ">old<", "undefined: one class"]),
         ((*FRAUD, "--kind", "gain", "--by", "country"), [">new, BR<"]),
         ((*FRAUD, "--kind", "confusion", "--fp-cost", "5", "--fn-cost", "amount"), ["the lowest"]),

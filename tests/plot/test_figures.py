@@ -67,6 +67,7 @@ def test_each_class_fills_the_histogram_and_the_threshold_lies_on_its_axis(case)
     assert (axis.right > axis.left).all()
     ax = plot.histogram(ev, point="f1")
     assert ax.get_xlim()[0] <= line(ax, "Score").get_xdata()[0] <= ax.get_xlim()[1]
+    assert ax.get_ylim()[1] < 1.1 * max(axis.positives.max(), axis.negatives.max())
     assert str(ev.best("f1").threshold) in legend(ax)[-1]
 
 

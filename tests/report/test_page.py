@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import rocpr
 from rocpr.display import number, signed
@@ -54,6 +55,21 @@ def test_the_page_holds_no_rows(rows, written):
     assert len(flagged) >= min(rows / 8, 100)
     page = markup + json.dumps(curve)
     assert sum(str(score)[:12] in page for score in scores.tolist()) <= len(buttons)
+
+
+@pytest.mark.parametrize(
+    ("change", "title"),
+    [
+        (lambda scores: 0.004 + scores / 5000, "Score (logit scale)"),
+        (lambda scores: 0.996 + scores / 5000, "Score (logit scale)"),
+        (lambda scores: (scores > 0.5) * (0.4 + scores / 50), "Score"),
+    ],
+)
+def test_a_logit_axis_is_labelled_in_probabilities(change, title, written):
+    histogram = written(cases.rescored(change))[1][0]["histogram"]
+    assert histogram["title"] == title
+    assert (len(histogram["ticks"]) > 1) == (title != "Score")
+    np.testing.assert_allclose(expit(histogram["ticks"]), list(map(float, histogram["tickLabels"])), rtol=1e-5)
 
 
 def test_a_comparison_has_its_figures_differences_and_slices_in_order(written):

@@ -80,7 +80,8 @@ def next_style(ax: Axes) -> dict[str, Any]:
 def reference(ax: Axes, x: Any, y: Any, label: str | None, **style: Any) -> None:
     """A line to judge the curves by. It lies behind them, and comes after them in the legend, once."""
     label = None if label in ax.get_legend_handles_labels()[1] else label
-    ax.plot(x, y, color=GREY, linestyle=":", linewidth=1.1, zorder=_BEHIND, label=label)[0].set(**style)
+    usual: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1.1}
+    ax.plot(x, y, zorder=_BEHIND, label=label, **usual | style)
 
 
 class Canvas:

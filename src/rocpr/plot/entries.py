@@ -47,9 +47,7 @@ def entry_of(name: str, model: Evaluation | Multiclass, level: float) -> Entry:
 
 
 def _size(rows: int, positives: float, negatives: float) -> str:
-    is_plain = positives + negatives == rows
-    said = f", {count(positives)} positive" if is_plain else f"; positives count as {count(positives)}"
-    return plural(rows, "row") + said
+    return f"{plural(rows, 'row')}, {count(positives)} positive" + " by weight" * (positives + negatives != rows)
 
 
 def is_cut_short(result: Any) -> bool:

@@ -40,7 +40,7 @@ def slices(
     margin = 0.08 * max(len(line) for label in labels for line in label.split("\n"))
     canvas = Canvas(result, ax, look, len(figures), (3.4 + margin / len(figures), 0.8 + pitch * len(names)))
     if any(map(is_cut_short, models.values())):
-        canvas.notes.append(f"Only the {MOST_SHOWN} weakest slices are shown.")
+        canvas.notes.append(f"Of the slices with an interval, at most the {MOST_SHOWN} weakest are shown.")
     for panel, figure in zip(canvas.axes, figures, strict=True):
         for place, (name, own) in enumerate(series.items()):
             value, low, high, chance = np.array([entry.areas[figure.name] for entry in own]).reshape(-1, 4).T

@@ -116,8 +116,8 @@ def _draw(result: Result, ax: Panels, kinds: Sequence[str], point: Mark | None, 
     named = drawable({name: folds.pooled for name, folds in members.items()} if is_folded else result)
     if options.get("band", False) not in (True, False, "simultaneous"):
         raise InputError(f"band must be True, False or 'simultaneous', not {options['band']!r}.")
-    if is_folded and (options["band"] or point is not None):
-        raise InputError("folds are drawn as their mean and its spread. For a band or a point, draw the rows pooled.")
+    if is_folded and (options["band"] or point is not None or "level" in options):
+        raise InputError("folds are drawn as a mean and its spread. For a band, point or level, draw the rows pooled.")
     check_share(options.get("level", 0.95), "level", 0.95)
     notes: list[str] = []
     points = marks(named, point, notes)

@@ -63,7 +63,8 @@ class ScoreAxis:
         for power in range(step, 13, step):
             found[10.0**-power] = f"{10.0**-power:g}".replace("e-0", "e-")
             found[1 - 10.0**-power] = f"0.{'9' * power}" if power < 5 else f"1 - 1e-{power}"
-        return {place: found[place] for place in sorted(found) if low <= place <= high}
+        within = {place: found[place] for place in sorted(found) if low <= place <= high}
+        return within if len(within) > 1 else {}
 
 
 def score_axis(ev: Evaluation, bins: int = 40, scale: ScoreScale | None = None) -> ScoreAxis:
@@ -89,7 +90,8 @@ def score_axis(ev: Evaluation, bins: int = 40, scale: ScoreScale | None = None) 
         return _by_whole_numbers(ev, bins, origin, int(finite[-1]))
     even = _binned(ev, np.linspace(0, 1, bins + 1) if ev.has_probabilities else bins, "linear")
     is_piled = max(*even.positives[[0, -1]], *even.negatives[[0, -1]]) > _PILED_UP
-    if scale is None and ev.has_probabilities and is_piled and len({s for s in ends if 0 < s < 1}) > 1:
+    is_near_an_end = any(0 < min(score, 1 - score) < 1 / 40 for score in ends)  # a pile on 0 or 1 cannot be spread
+    if scale is None and ev.has_probabilities and is_piled and is_near_an_end:
         return _stretched(ev, bins, "logit", ends)
     return even
 

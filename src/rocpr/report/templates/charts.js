@@ -59,7 +59,7 @@ function drawHistogram(bins, cut, flagsHigh) {
   const bars = (heights, color, side) => {
     const width = bins.left.map((left, k) => (bins.right[k] - left) / (bins.hasLevels ? 2 : 1));
     const x = bins.left.map((left, k) => left + width[k] * (bins.hasLevels ? side + 0.5 : 0.5));
-    return { type: "bar", x, y: heights, width, marker: { color, line: { width: 0 } }, opacity: 0.7 };
+    return { type: "bar", x, y: heights, width, marker: { color, line: { width: 0 } }, opacity: 0.6 };
   };
   const upright = { yref: "paper", y0: 0, y1: 1, x0: cut };
   const shapes = [
@@ -69,7 +69,7 @@ function drawHistogram(bins, cut, flagsHigh) {
   const ticks = bins.ticks.length ? { tickvals: bins.ticks, ticktext: bins.tickLabels, tickangle: 0 } : {};
   chart(
     "histogram",
-    [bars(bins.negatives, "#98a2ad", 0), bars(bins.positives, "#332288", 1)],
+    [bars(bins.negatives, "#7a8591", 0), bars(bins.positives, "#332288", 1)],
     { title: bins.title, range: [start, end], showgrid: false, ticks: "outside", exponentformat: "e", ...ticks },
     { title: "Share of the class", tickformat: "~%", rangemode: "tozero" },
     { barmode: "overlay", shapes },

@@ -18,10 +18,10 @@ function percent(share) {
   return `${decimals(100 * share, gap > 0 ? Math.min(Math.max(1, 1 - Math.floor(Math.log10(gap))), 9) : 0)}%`;
 }
 
-// A round number of rows that holds at least ten of the rarer class.
+// A round number of rows that holds at least twenty of the rarer class.
 function audience() {
   const prevalence = prevalenceOf(state.curve);
-  return Math.max(1000, 10 ** Math.ceil(Math.log10(10 / Math.min(prevalence, 1 - prevalence)) - 1e-9));
+  return Math.max(1000, 10 ** Math.ceil(Math.log10(20 / Math.min(prevalence, 1 - prevalence)) - 1e-9));
 }
 
 function pointAt([threshold, tp, fp, fn, tn]) {
