@@ -3,19 +3,12 @@
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import polars as pl
 
 import rocpr
 from benchmarks import harness
-
-
-def once(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
 
 
 def main():
@@ -38,15 +31,12 @@ def main():
         frame = spark.read.parquet(str(path))
         mllib = BinaryClassificationEvaluator(rawPredictionCol="p", labelCol="y")
 
-        def both_areas(frame):
+        def both_areas():
             ev = rocpr.spark.evaluate(frame, label="y", score="p")
             return ev.roc_auc(), ev.average_precision()
 
-        # Each side first has the same small job, to start the workers and warm up the JVM.
-        for warm_up in (both_areas, mllib.evaluate):
-            warm_up(frame.sample(min(1.0, 200_000 / rows), seed=0))
-        ours, areas = once(lambda: both_areas(frame))
-        theirs, area = once(lambda: mllib.evaluate(frame))
+        ours, areas = harness.timed(both_areas)
+        theirs, area = harness.timed(lambda: mllib.evaluate(frame))
     harness.agree(areas, (rocpr.roc_auc(labels, scores), rocpr.average_precision(labels, scores)), 0)
     harness.agree(area, areas[0], 1e-3)
     harness.section(f"Spark local[2], {rows:,} rows of Parquet")
