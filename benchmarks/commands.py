@@ -13,7 +13,8 @@ from rocpr.files.source import open_source
 
 SCRIPTS = {
     "Polars + scors": (
-        "import sys, polars as pl, scors; d = pl.read_csv(sys.argv[1]); y, s = d['y'].to_numpy() == 1, d['p'].to_numpy()\n"
+        "import sys, polars as pl, scors; d = pl.read_csv(sys.argv[1])\n"
+        "y, s = d['y'].to_numpy() == 1, d['p'].to_numpy()\n"
         "print(scors.roc_auc(y, s), scors.average_precision(y, s))"
     ),
     "pandas + scikit-learn": (

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 DATA = Path(__file__).parent / "data"
+TOPICS = ["billing", "login", "refund", "shipping", "bug", "account", "privacy", "upgrade", "outage", "other"]
 
 
 def fraud(frauds=500, prevalence=0.002, one_in=20):
@@ -55,7 +56,7 @@ def breast_cancer():
 def tickets(rows=1500, customers=300):
     """Synthetic support tickets on ten topics, scored out of fold by two models, with each customer in one fold."""
     generator = np.random.default_rng(3)
-    topics = np.array(["billing", "login", "refund", "shipping", "bug", "account", "privacy", "upgrade", "outage", "other"])
+    topics = np.array(TOPICS)
     customer = generator.integers(customers, size=rows)
     habits = softmax(generator.normal(size=(customers, 10)) - np.arange(10) / 6, axis=1)
     topic = generator.multinomial(1, habits[customer]).argmax(axis=1)

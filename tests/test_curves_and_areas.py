@@ -168,3 +168,21 @@ def test_shuffled_points_with_a_shared_x_are_ordered_only_if_that_is_unambiguous
 def test_bad_requests_are_refused(call, message):
     with pytest.raises(rocpr.InputError, match=message):
         call(rocpr.evaluate(*binormal(20)))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_merging_runs_of_negatives_changes_no_figure(monkeypatch, weighted):
+    labels, scores = binormal(6000, 0.01)
+
+    def figures():
+        ev = rocpr.evaluate(labels, scores.round(3), weights=np.arange(6000) % 3 + 0.5 if weighted else None)
+        ranges = [("roc_auc", {"fpr": (0.01, 0.2)}), ("roc_auc", {"tpr": (0.5, 0.9)})]
+        found = [ev.interval(name, **where) for name, where in [("roc_auc", {}), ("average_precision", {}), *ranges]]
+        values = [ev.ks(), ev.pr_auc(), ev.average_precision(recall=(0.1, 0.5)), *ev.curve("hull").thresholds]
+        return len(ev.count_table.condensed()), [*values, *(end for each in found for end in (each.low, each.high))]
+
+    cells, expected = figures()
+    monkeypatch.setattr("rocpr.counts.STRETCH_CELLS", 500)
+    fewer, found = figures()
+    assert fewer < cells / 10
+    assert found == pytest.approx(expected, rel=1e-10)

@@ -52,6 +52,7 @@ def _headline_sums(stretch: Stretch) -> Any:
 
 def headline(table: Table) -> Headline:
     """ROC AUC and average precision, from one pass. Both classes must have mass."""
+    table = table.condensed()
     if "headline" not in table.memo:
         lost, found, positives = table.sum(_headline_sums)
         table.memo["headline"] = _from_sums(lost, found, positives, *table.totals)
@@ -115,7 +116,7 @@ def partial_roc_auc(table: Table, axis: Literal["fpr", "tpr"], limits: Range, st
         return (width * (1 - fpr + run * (1 - along))).sum(axis=0)
 
     strip, chance = limits[1] - limits[0], chance_area(axis, limits)
-    raw = np.clip(table.sum(part), 0, strip)
+    raw = np.clip(table.condensed().sum(part), 0, strip)
     return (1 + (raw - chance) / (strip - chance)) / 2 if standardize else raw
 
 
@@ -127,7 +128,7 @@ def partial_average_precision(table: Table, limits: Range, standardize: bool = F
         return terms.found_precision(width, stretch.tp, stretch.fp * stretch.negative_factor).sum(axis=0)
 
     strip = limits[1] - limits[0]
-    return np.clip(table.sum(part), 0, strip) / (strip if standardize else 1)
+    return np.clip(table.condensed().sum(part), 0, strip) / (strip if standardize else 1)
 
 
 class _Step(NamedTuple):
@@ -195,7 +196,7 @@ def pr_auc(table: Table, method: PrMethod = "integral") -> Any:
         pieces[used] = _PR_METHODS[method](step)
         return pieces.sum(axis=0)
 
-    return np.clip(table.sum(part) / table.totals[0], 0, 1)
+    return np.clip(table.condensed().sum(part) / table.totals[0], 0, 1)
 
 
 def area(

@@ -21,7 +21,7 @@ from rocpr.inputs.rows import Rows
 from rocpr.kernels import ordering, threads
 from rocpr.kernels.plain import Cells
 from rocpr.measures import Confusion
-from rocpr.results import Array, FloatArray, Threshold, cached
+from rocpr.results import Array, BoolArray, FloatArray, Threshold, cached
 
 Result = TypeVar("Result")
 Pair = tuple[Any, ...]
@@ -99,6 +99,29 @@ def lay_out(sums: Sequence[tuple[Pair, Pair]]) -> list[Place]:
     return [Place(k, above[k], below[k], below[k + 1], above[-1]) for k in range(len(sums))]
 
 
+def _running_sum(masses: FloatArray, total: Any) -> FloatArray:
+    """NumPy adds up integers ten times as fast as floats, so whole masses with a known `total` go that way."""
+    if total is not None and masses.size > 2000 and np.all(total < 2**53):
+        whole = masses.astype(np.int64)
+        if (whole == masses).all():
+            return whole.cumsum(axis=0, out=whole).astype(float)
+    return masses.cumsum(axis=0)
+
+
+def ends_of_negative_runs(positive: FloatArray) -> BoolArray:
+    """Each cell that holds positives, and the last of each run of cells that hold none."""
+    ends = positive > 0
+    ends[:-1] |= ends[1:].copy()
+    ends[-1] = True
+    return ends
+
+
+def merged(cells: Cells, ends: BoolArray) -> Cells:
+    """With each run of cells, up to one of `ends`, taken as tied."""
+    last = ends.nonzero()[0]
+    return Cells(cells.scores[last], np.add.reduceat(cells.sums, np.append(0, last[:-1] + 1), axis=1))
+
+
 class Stretch:
     """Neighbouring cells of a table. `tp`, `fp`, `fn` and `tn` are masses when a cell's score is the threshold."""
 
@@ -149,7 +172,7 @@ class Stretch:
         return bisect_left(range(len(self.scores)), True, key=is_spared)
 
     def _down_to(self, masses: FloatArray, side: int) -> FloatArray:
-        running = masses.cumsum(axis=0)
+        running = _running_sum(masses, None if self.basis.weighted else self.totals[side])
         if type(self.above[side]) is not float or self.above[side]:
             running += self.above[side]
         return running
@@ -186,6 +209,10 @@ class Table(ABC):
     def memo(self) -> dict[str, Any]:
         """Sums that took a pass over the table, and that several figures need."""
         return {}
+
+    def condensed(self) -> "Table":
+        """A table with the same corners, and so the same areas, that may have far fewer cells."""
+        return self
 
     @property
     def factors(self) -> Pair:
@@ -253,6 +280,17 @@ class CountTable(Table):
 
     def in_memory(self, purpose: str) -> "CountTable":
         return self
+
+    def condensed(self) -> "CountTable":
+        """Where positives are rare, neighbouring negatives are taken as tied."""
+        if len(self._parts) == 1 or 8 * self.basis.observations[0] > len(self):
+            return self
+        if "condensed" not in self.memo:
+            parts = threads.run(lambda part: merged(part, ends_of_negative_runs(part.sums[0])), self._parts)
+            fewer = CountTable(Cells(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))), self.basis)
+            fewer.memo["condensed"] = None
+            self.memo["condensed"] = fewer
+        return self.memo["condensed"] or self
 
     def columns(self, work: Callable[[Stretch], Sequence[Array]], count: int, lead: int = 0) -> FloatArray:
         """`count` values for every cell, from `work`, as rows that start with `lead` unfilled places."""

@@ -131,7 +131,7 @@ def hull(table: Table) -> Points:
         return stretch.scores[kept], counts
 
     # Masses are compared before any factor, which would round three points off their straight line.
-    picked = table.map(corners)
+    picked = table.condensed().map(corners)
     tp, fp = (np.concatenate([[0.0], *(counts[k] for _, counts in picked)]) for k in (0, 1))
     scaled = [(scores, counts.scaled(*table.factors)) for scores, counts in picked]
     return _only(_gather(table, scaled), _upper_hull(fp, tp))

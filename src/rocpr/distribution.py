@@ -20,7 +20,7 @@ def ks(table: Table) -> Any:
     def widest(stretch: Stretch) -> Any:
         return np.abs(stretch.tp / stretch.totals[0] - stretch.fp / stretch.totals[1]).max(axis=0)
 
-    return np.max(table.map(widest), axis=0)
+    return np.max(table.condensed().map(widest), axis=0)
 
 
 def equal_error_rate(table: Table) -> Any:

@@ -120,7 +120,7 @@ def test_a_row_without_a_label_is_flagged_but_one_without_a_score_is_not(command
         ("--fn-cost amont", "Did you mean 'amount'"),
         ("--level 95", "--level 0.95"),
         ("--resamples 3", "resamples must be"),
-        ("--score p --score raw --at-least precision=0.99 --confidence 0.95", "for 'p', these rows are too few"),
+        ("--score p --score raw --at-least precision=0.99 --confidence 0.95", "for model 'p', these rows are too few"),
     ],
 )
 def test_bad_usage_is_explained(threshold, line, message):

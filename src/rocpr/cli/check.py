@@ -57,7 +57,7 @@ def check(
         data = replace(data, score=[*named, baseline])
 
     with printer() as out:
-        subjects = load(files, data, classes)
+        subjects = load(data.request(files), classes)
         out.note(subjects.notes)
         models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
         asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects.has_classes)

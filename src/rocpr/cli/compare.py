@@ -42,7 +42,7 @@ def compare(
     test: HowToTest = {"alternative": alternative, "margin": margin, "method": method}
     test |= {"level": level, "resamples": resamples, "seed": seed}
     with printer() as out:
-        subjects = load(files, data, Breakdown(by=[between] if between else None, **vars(classes)))
+        subjects = load(data.request(files), Breakdown(by=[between] if between else None, **vars(classes)))
         out.note(subjects.notes)
         asked = metrics.asked(metrics.names(BOTH_AREAS), subjects.has_classes)
         result: Any

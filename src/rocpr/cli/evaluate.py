@@ -40,7 +40,7 @@ def evaluate(
         raise InputError("--plot draws in the terminal, so it cannot go with --json. Use rocpr plot for a file.")
     with printer() as out:
         cut = metrics.cut
-        subjects = load(files, data, breakdown)
+        subjects = load(data.request(files), breakdown)
         out.note(subjects.notes)
         models, has_classes = subjects.models, subjects.has_classes
         asked = metrics.asked(

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, exact_number
-from rocpr.cli.output import Printer, printer
+from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.cli.threshold import NO_AIM, Aim
 from rocpr.errors import InputError, listing
-
-if TYPE_CHECKING:
-    from rocpr.plot.results import Mark
 
 Kind = Literal[
     "curves",
@@ -96,8 +93,10 @@ def plot(
     if threshold is not None and aim != NO_AIM:
         raise InputError("give either --threshold or a goal to choose one by.")
     with printer() as out:
+        request = data.request(files)
+        goal = None if aim == NO_AIM else aim.chooser(request.source, out)
         asked = {
-            "point": chooser(aim, files, data, out) if threshold is None else exact_number(threshold, "--threshold"),
+            "point": goal if threshold is None else exact_number(threshold, "--threshold"),
             "band": True if band == "pointwise" else band,
             "log_fpr": log_fpr or None,
             "iso_f1": iso_f1 or None,
@@ -106,7 +105,7 @@ def plot(
         options: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
         _refuse_unused(kind, getattr(figures, kind), list(options))
         options |= {"title": title, "size": None if size is None else _inches(size), "notes": not no_notes}
-        subjects = load(files, data, breakdown)
+        subjects = load(request, breakdown)
         out.note(subjects.notes)
         result: Any = subjects.models
         if sliced := subjects.groups or subjects.class_slices:
@@ -117,17 +116,6 @@ def plot(
         finally:
             pyplot.close()
     print(output)
-
-
-def chooser(aim: Aim, files: list[str], data: Data, out: Printer) -> "Mark | None":
-    """What picks the point that a goal asks for, if there is a goal."""
-    if aim == NO_AIM:
-        return None
-    has_prices = any(value for name, value in vars(aim).items() if name.endswith(("_cost", "_benefit")))
-    if has_prices and "-" in files:
-        raise InputError("costs read the rows a second time, which standard input does not allow. Give a file.")
-    source: Any = data.request(files).source if has_prices else None
-    return aim.chooser(source, out)
 
 
 def _refuse_unused(kind: str, draw: Callable[..., Any], names: Sequence[str]) -> None:

@@ -10,7 +10,6 @@ from cyclopts import Parameter
 
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Level, exact_number
 from rocpr.cli.output import printer
-from rocpr.cli.plot import chooser
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.cli.threshold import NO_AIM, Aim
 from rocpr.errors import DataWarning, listing
@@ -44,10 +43,11 @@ def report(
     check_output(output, suffixes=SUFFIXES)
     own = {"threshold": threshold, "level": None if level == 0.95 else level, "title": title, "output": output}
     with printer() as out:
-        marks: list[Any] = [chooser(each, files, data, out) for each in _separate(aim)]
+        request = data.request(files)
+        marks: list[Any] = [each.chooser(request.source, out) for each in _separate(aim)]
         marks += [exact_number(each, "--threshold") for each in threshold or ()]
         with warnings.catch_warnings(record=True) as caught:  # the page's reader needs these as much as its writer
-            subjects = load(files, data, breakdown)
+            subjects = load(request, breakdown)
         doubts = [str(each.message) for each in caught if each.category is DataWarning]
         out.note([*doubts, *subjects.notes])
         models, by = subjects.models, listing(breakdown.by or [str(breakdown.fold)])

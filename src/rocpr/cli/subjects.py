@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cyclopts import Group, Parameter
 
-from rocpr.cli.options import Data
 from rocpr.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -78,11 +77,7 @@ def title_of(which: dict[str, Any]) -> str:
     return ", ".join(f"{'slice' if kind == 'group' else kind} {str(name)!r}" for kind, name in which.items())
 
 
-def load(files: list[str], data: Data, breakdown: ClassColumns = NO_BREAKDOWN) -> Subjects:
-    return load_from(data.request(files), breakdown)
-
-
-def load_from(request: "Request", breakdown: ClassColumns) -> Subjects:
+def load(request: "Request", breakdown: ClassColumns) -> Subjects:
     how = breakdown if isinstance(breakdown, Breakdown) else replace(NO_BREAKDOWN, **vars(breakdown))
     if how.by and how.fold:
         raise InputError("give either --by or --fold. To slice by fold as well, give its column as another --by.")

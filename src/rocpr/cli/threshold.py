@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
 from rocpr.cli.output import Printer, printer
-from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load_from, title_of
+from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load, title_of
 from rocpr.display import Block
 from rocpr.errors import InputError, plural
 
@@ -140,7 +140,7 @@ def threshold(
             raise InputError(
                 "-o and costs from a column go with one threshold for all rows, not one for each slice or class."
             )
-        subjects = load_from(request, breakdown)
+        subjects = load(request, breakdown)
         out.note([*subjects.notes, *subjects.undefined()])
         curves, choices = subjects.curves(), []
         for which, ev in curves:
@@ -209,7 +209,9 @@ def _usual_goal(ev: "Evaluation", limits: "Limits", out: Printer) -> str:
         name = "precision" if is_rare else "specificity"
     else:
         name = "recall" if limited else "f1" if is_rare else "youden"
-    out.note([f"No goal was given, so this is --maximize {name}. See --help for limits, costs and budgets."])
+    out.note(
+        [f"Choosing for the highest {name}, as --maximize was not given. See --help for limits, costs and budgets."]
+    )
     return name
 
 

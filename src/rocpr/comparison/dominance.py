@@ -37,7 +37,7 @@ class Dominance:
 
 
 def dominance(first: Core, second: Core) -> Dominance:
-    tables = [ev.count_table.in_memory("comparing whole curves") for ev in (first, second)]
+    tables = [ev.count_table.in_memory("comparing whole curves").condensed() for ev in (first, second)]
     corners = []
     for table in tables:  # a curve bends only on either side of a score that holds positives
         positive, negative = table.cells.sums[:2]

@@ -121,7 +121,8 @@ def best(model: Model, name: str, better: Better = None, **limits: Unpack[Limits
     if own and better and own != better:
         raise InputError(f"{own} is better for {name}, so that would find the worst threshold. Ask for the opposite.")
     sign, extreme = (1, "highest") if (better or own) == "higher" else (-1, "lowest")
-    goal = Goal.of(model, f"the {extreme} {name}", Objective.of(name, sign), name, **limits)
+    spoken = "Youden's J" if measures.lookup(name).name == "youden" else name
+    goal = Goal.of(model, f"the {extreme} {spoken}", Objective.of(name, sign), name, **limits)
     return Choice(**goal.choose(model.table))
 
 

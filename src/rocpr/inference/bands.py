@@ -15,10 +15,10 @@ from typing import Any, Literal
 import numpy as np
 
 from rocpr import measures
-from rocpr.counts import CountTable, Stretch
+from rocpr.counts import CountTable, Stretch, ends_of_negative_runs, merged
 from rocpr.errors import InputError, unknown
 from rocpr.inference import at_threshold
-from rocpr.inference.bootstrap import ends_for, in_batches, merged
+from rocpr.inference.bootstrap import in_batches
 from rocpr.inference.figures import ROC_AUC
 from rocpr.inference.variance import Model
 from rocpr.inputs.masses import check_share
@@ -72,7 +72,7 @@ def band(
     if x.ndim != 1 or not len(x) or not ((x > 0) & (x < 1)).all():
         raise InputError("a band's x must be one or more rates strictly between 0 and 1.")
     model.require_enough()
-    table, by_fpr = model.table.in_memory("a band"), kind == "roc"
+    table, by_fpr = model.table.in_memory("a band").condensed(), kind == "roc"
     effect = at_threshold.design_effect(model, ROC_AUC, level)
     good, bad = _plausible_rates(table, x, by_fpr, effect, resamples, seed)
     rate, tail, sign = rate_at(table, x, by_fpr)[:, 0], (1 - level) / 2, 1 if by_fpr else -1
@@ -93,7 +93,8 @@ def _plausible_rates(
     """The rate at each `x` in each draw: with the added half rows placed well, and placed badly."""
     step = np.floor(_rates(table)[..., 0] * _STEPS).sum(axis=0)
     crosses = step[1:] != step[:-1]
-    sums = merged(table, ends_for(table, ROC_AUC) & (crosses | np.append(crosses[1:], True))).sums
+    ends = ends_of_negative_runs(table.cells.sums[0]) & (crosses | np.append(crosses[1:], True))
+    sums = merged(table.cells, ends).sums
     masses, squares = sums[:2], sums[-2:]
     usual_weight = effect * squares.sum(axis=1) / masses.sum(axis=1)
     weights = np.divide(effect * squares, masses, out=np.ones_like(masses), where=squares > 0)
@@ -104,9 +105,9 @@ def _plausible_rates(
         drawn[..., 1:-1] = generator.gamma((masses / weights)[:, None], weights[:, None], drawn[..., 1:-1].shape)
         halves = generator.gamma(0.5, usual_weight[:, None], (2, size))
         rates = []
-        for ends in ([0, -1], [-1, 0]):
+        for places in ([0, -1], [-1, 0]):
             placed = drawn.copy()
-            placed[[0, 1], :, ends] = halves
+            placed[[0, 1], :, places] = halves
             batch = CountTable(Cells(np.arange(placed.shape[2]), placed.transpose(0, 2, 1)), basis)
             rates.append(rate_at(batch, x, by_fpr))
         return np.array(rates)

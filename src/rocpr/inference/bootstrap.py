@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocpr.counts import CountTable, Table
+from rocpr.counts import CountTable, Table, ends_of_negative_runs, merged
 from rocpr.errors import InputError
 from rocpr.inference.figures import Figure
 from rocpr.inference.variance import Model
@@ -59,14 +59,8 @@ def ends_for(table: CountTable, figure: Figure | None) -> BoolArray:
         threshold = figure.threshold
         ends[:-1] = np.arange(1, len(table)) == sum(table.map(lambda stretch: stretch.flagged_cells(threshold)))
     elif figure is not None and figure.ranks_only:
-        holds_positives = table.cells.sums[0] > 0
-        ends[:-1] = holds_positives[:-1] | holds_positives[1:]
+        ends = ends_of_negative_runs(table.cells.sums[0])
     return ends
-
-
-def merged(table: CountTable, ends: BoolArray) -> Cells:
-    starts = np.append(0, ends[:-1].nonzero()[0] + 1)
-    return Cells(table.cells.scores[ends], np.add.reduceat(table.cells.sums, starts, axis=1))
 
 
 class _Stratum(NamedTuple):
@@ -107,7 +101,7 @@ class Resampler:
     ) -> None:
         tables = [model.table.in_memory("the bootstrap") for model in models]
         ends = [ends_for(table, figure) for table, figure in zip(tables, figures, strict=True)]
-        self.cells = [merged(table, each) for table, each in zip(tables, ends, strict=True)]
+        self.cells = [merged(table.cells, each) for table, each in zip(tables, ends, strict=True)]
         self._bases = [replace(table.basis, weighted=False) for table in tables]
         self._matrices: list[Any] = []
         first = models[0]

@@ -69,8 +69,9 @@ def estimate(
         if few := few_rows(model):
             blank = replace(blank, note=f"{few}: the bootstrap interval is unreliable. {blank.note}".strip(". "))
     else:
-        influence = figure.influence(model.table)
-        parts = variance.class_variances(model.table, influence)
+        table = model.table.condensed() if figure.ranks_only and not model.is_clustered else model.table
+        influence = figure.influence(table)
+        parts = variance.class_variances(table, influence)
         whole = variance.variance(model, influence) if model.is_clustered else parts[0] + parts[1]
         effect = whole / (parts[0] + parts[1]) if whole > 0 else 1.0
         blank = replace(blank, se=math.sqrt(max(whole, 0)))

@@ -44,7 +44,7 @@ def shortfall(table: Table, figure: Figure, fraction: float) -> Any:
     excess = negative - positive / table.basis.negative_factor(table.totals)
     if not np.any(excess > 1e-9 * negative):
         return 0.0
-    lowered = figure.value(_WithNegativeOnTop(table, fraction * np.maximum(excess, 0)))
+    lowered = figure.value(_WithNegativeOnTop(table.condensed(), fraction * np.maximum(excess, 0)))
     return np.maximum(figure.value(table) - lowered, 0)
 
 
