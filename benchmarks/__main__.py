@@ -1,5 +1,6 @@
 """Run the named suites, or the usual ones. Exits 1 if a target is missed."""
 
+import compileall
 import importlib
 import platform
 import sys
@@ -10,6 +11,7 @@ from benchmarks import harness
 USUAL = ["areas", "commands", "inference", "thresholds", "groups", "drop_ins", "pictures"]
 
 print(f"Python {platform.python_version()} on {platform.machine()}, {rocpr.thread_count()} threads")
+compileall.compile_dir(rocpr.__path__[0], quiet=1)  # as pip does for an installed package
 rocpr.warm_up()
 for suite in sys.argv[1:] or USUAL:
     importlib.import_module(f"benchmarks.{suite}").main()

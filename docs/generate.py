@@ -23,7 +23,10 @@ INTERNAL = {
     "ledger",
     "model",
     "of",
-    "share_clusters",
+    "inputs",
+    "locate",
+    "origin",
+    "self",
     "slice_blocks",
     "warn_if_doubtful",
 }
@@ -57,7 +60,7 @@ def measures():
         table(["name", "definition"], [[f"`{name}`", prose(getattr(rocpr.Evaluation, name), 2)] for name in own]),
         "## At a threshold",
         "A row is flagged when `score >= threshold`. Each name works as an attribute of a point, an axis of a curve, "
-        "a goal or limit for a threshold, and in intervals and tests. A measure that divides zero by zero is undefined: "
+        "a goal or limit for a threshold, and in intervals and tests. A measure that divides 0 by 0 is undefined: "
         "NaN in Python and null in JSON. One with no source is a plain ratio of the counts.",
         table(
             ["names", "measure", "definition", "better", "source"],
@@ -70,17 +73,13 @@ def call(name, thing):
     if not callable(thing):
         return f"`{name}`"
     signature = inspect.signature(thing)
-    plain = [each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name != "self"]
+    plain = [each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name not in INTERNAL]
     return f"`{name}{signature.replace(parameters=plain, return_annotation=signature.empty)}`"
 
 
 def listed(owner, prefix, names):
     things = [(name, getattr(owner, name)) for name in names]
-    rows = [
-        [re.sub(r"<function.*? at \w+>", "...", call(prefix + name, thing)), prose(thing)]
-        for name, thing in things
-        if prose(thing)
-    ]
+    rows = [[call(prefix + name, thing), prose(thing)] for name, thing in things if prose(thing)]
     return table(["name", "what it gives"], rows)
 
 

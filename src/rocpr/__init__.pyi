@@ -11,9 +11,10 @@ from .decisions.outlook import Outlook as Outlook
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .evaluation.evaluate import Evaluation as Evaluation
-from .evaluation.evaluate import average_precision as average_precision
 from .evaluation.evaluate import evaluate as evaluate
-from .evaluation.evaluate import roc_auc as roc_auc
+from .evaluation.quick import average_precision as average_precision
+from .evaluation.quick import roc_auc as roc_auc
+from .files.evaluate import compare_file as compare_file
 from .files.evaluate import evaluate_file as evaluate_file
 from .groups.evaluate import Groups as Groups
 from .groups.evaluate import evaluate_groups as evaluate_groups

@@ -43,10 +43,12 @@ def _headline_sums(stretch: Stretch) -> Any:
         values *= unit
         return np.rint(values, out=values).astype(np.int64).sum(axis=0)
 
+    # With weights, the positives are rounded just as their terms are, so that a perfect model scores exactly 1.
+    positives = positive.copy(order="K") if stretch.basis.weighted else positive.sum(axis=0, keepdims=True)
     return (
         added(terms.lost_pairs(positive, negative, fp), pair_unit),
         added(terms.found_precision(positive, tp, fp * stretch.negative_factor), positive_unit),
-        added(positive.copy(order="K"), positive_unit),
+        added(positives, positive_unit),
     )
 
 

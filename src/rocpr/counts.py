@@ -41,11 +41,17 @@ class Basis:
     """What a mass of one is in the user's own weights."""
     prevalence: float | None = None
     lower_is_positive: bool = False
+    restated: bool = False
+    """For a slice: whether `units` rescale its negatives to the prevalence stated for all rows."""
+
+    @property
+    def is_restated(self) -> bool:
+        return self.restated or self.prevalence is not None
 
     @classmethod
     def of(cls, rows: Rows) -> "Basis":
         weighted = rows.weights is not None
-        return cls(rows.observations(), weighted, rows.units, rows.prevalence, rows.lower_is_positive)
+        return cls(rows.observations(), weighted, rows.units, rows.prevalence, rows.lower_is_positive, rows.restated)
 
     def factors(self, totals: Pair) -> Pair:
         """What turns each class's masses into reported counts.

@@ -80,3 +80,8 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
         else f"Choose from {listing(list(names.values()), most=40, last='or')}."
     )
     return InputError(f"there is no {kind} {name!r}. {cure}")
+
+
+def unexpected(keyword: str, known: Iterable[str]) -> TypeError:
+    """The error for a keyword that a function with `**options` does not take."""
+    return TypeError(f"unexpected keyword argument {keyword!r}. The options here are {listing(list(known), most=20)}.")

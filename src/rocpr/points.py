@@ -104,13 +104,20 @@ def check_threshold(threshold: object) -> Threshold:
 
 
 def at(table: Table, threshold: Threshold, inclusive: bool = True) -> OperatingPoint:
+    if isinstance(threshold, float) and math.isnan(threshold):
+        top_score = table.map(lambda stretch: stretch.scores[0].item())[0]
+        if math.isnan(beyond_every_score(top_score, table.basis.lower_is_positive)):
+            return OperatingPoint.of(threshold, table.flagging(0.0, 0.0))
     threshold = check_threshold(threshold)
     return OperatingPoint.of(threshold, table.masses_at(threshold, inclusive).scaled(*table.factors))
 
 
 def flags(scores: Array, threshold: Threshold, lower_is_positive: bool) -> BoolArray:
-    """Which scores a threshold flags, compared exactly: NumPy would first round it to the scores' own type."""
-    threshold = check_threshold(threshold)
+    """Which scores a threshold flags, compared exactly: NumPy would first round it to the scores' own type.
+
+    NaN, which `beyond_every_score` can give, flags none.
+    """
+    threshold = threshold if threshold != threshold else check_threshold(threshold)
     if scores.dtype.kind in "iu" and math.isfinite(threshold):
         exact: Any = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
     else:

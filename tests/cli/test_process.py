@@ -44,7 +44,7 @@ def test_a_closed_pipe_ends_quietly():
 def test_a_closed_pipe_never_turns_a_failed_check_into_a_pass():
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([*ROCPR, "check", *NEW, "--require", "roc_auc>1"], stdout=writer, stderr=subprocess.PIPE)
+    done = subprocess.run([*ROCPR, "check", *NEW, "--require", "roc_auc>0.999"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert done.returncode != 0
     assert done.stderr == b""

@@ -59,7 +59,7 @@ def test_a_cut_off_comes_with_intervals_by_default(threshold):
 
 def test_the_default_goal_and_an_unpromised_limit_are_pointed_out(threshold):
     result = threshold("--at-least precision=0.8 --resamples 0")
-    assert "--maximize recall" in result.err
+    assert "Choosing for the highest recall" in result.err
     assert "--confidence 0.95" in " ".join(result.out.split())
     assert "New data" not in result.out
 

@@ -124,7 +124,7 @@ def test_models_come_as_a_frame_or_by_name(models):
         (lambda three: three.difference("a", "b", margin=-0.1), "zero or more"),
         (lambda three: three.difference("a", "b", alternative="bigger"), "no alternative"),
         (lambda three: three.difference("a", "b", "recall", threshold={"a": 1}), "no threshold for 'b'"),
-        (lambda three: three["a"].unpaired_difference(three["b"]), "must be paired"),
+        (lambda three: three["a"].unpaired_difference(three["b"]), "not separate"),
         (lambda three: rocpr.compare([0, 1], {"a": [1, 2]}), "two or more"),
         (lambda three: rocpr.compare([0, 1], [[1, 2], [2, 3]]), "name the models"),
     ],

@@ -152,3 +152,11 @@ def test_an_outlook_is_only_for_a_threshold_chosen_on_these_rows():
         ev.outlook(other.best("f1"))
     with pytest.raises(rocpr.InputError, match="best, cheapest or top"):
         ev.outlook(ev.at(0.5))
+
+
+def test_resamples_can_choose_a_threshold_inside_a_run_of_positives():
+    ev = rocpr.evaluate(np.arange(400) >= 200, np.arange(400))
+    outlook = ev.outlook(ev.best("flagged", better="lower", at_least={"recall": 0.5}))
+    ordinary = ev.outlook(ev.best("specificity", at_least={"recall": 0.5}))
+    assert 280 < outlook.threshold_low < outlook.threshold_high < 320
+    assert 280 < ordinary.threshold_low < ordinary.threshold_high < 320

@@ -136,7 +136,7 @@ def test_spss_user_missing_values_are_missing():
 
 def test_a_missing_extra_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(InputError, match=r"SAS file.*rocpr\[stats-files\]"):
+    with pytest.raises(InputError, match=r"SAS file.*\.\[stats-files\]"):
         open_source(save("", "a.sas7bdat"))
 
 

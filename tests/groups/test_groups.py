@@ -28,7 +28,7 @@ def sample():
 
 
 @pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
-@pytest.mark.parametrize("batch_cells", [100, 1 << 15])
+@pytest.mark.parametrize("batch_cells", [400, 1 << 17])
 def test_each_slice_is_what_its_rows_give_alone(sample, options, batch_cells, monkeypatch):
     monkeypatch.setattr("rocpr.groups.batches.BATCH_CELLS", batch_cells)
     labels, scores, by = sample
@@ -123,7 +123,7 @@ def test_dates_group_by_day_week_or_month(hold, period, starts):
 def test_a_missing_slice_and_a_period_without_dates_are_refused():
     with pytest.raises(rocpr.InputError, match="`by` has 1 missing value"):
         rocpr.evaluate_groups([0, 1, 1], [1, 2, 3], by=["a", "a", None])
-    with pytest.raises(rocpr.InputError, match="needs a column of dates"):
+    with pytest.raises(rocpr.InputError, match=r"needs a column of dates.*such as 'a'"):
         rocpr.evaluate_groups([0, 1], [1, 2], by=["a", "a"], period="week")
 
 

@@ -17,17 +17,20 @@ pytestmark = pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
 DTYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 
 
-@pytest.fixture(params=["numpy", "in-cache", "buckets", "hashed"])
+@pytest.fixture(params=["numpy", "in-cache", "buckets", "hashed", "rare"])
 def route(request, monkeypatch):
     """Send even a few rows down one route, in several chunks and buckets."""
     monkeypatch.setattr(ordering, "_job", None if request.param == "numpy" else compiled.Job)
     monkeypatch.setattr(ordering, "WORTH_LOADING", float("inf"))
     monkeypatch.setattr(ordering, "FEWEST_WITH_LOADS", 1)
-    if request.param in ("buckets", "hashed"):
+    if request.param == "rare":
+        monkeypatch.setattr(compiled, "RARE", 1)
+        monkeypatch.setattr(compiled, "FEWEST_FOR_RARE", 0)
+    if request.param in ("buckets", "hashed", "rare"):
         monkeypatch.setattr(compiled, "FITS_IN_CACHE", 0)
         monkeypatch.setattr(compiled, "BUCKET_ROWS", 4)
         monkeypatch.setattr(compiled, "CHUNK_ROWS", 7)
-        monkeypatch.setattr(compiled, "MOST_SEEN_ONCE", -1 if request.param == "buckets" else 1)
+        monkeypatch.setattr(compiled, "MOST_SEEN_ONCE", 1 if request.param == "hashed" else -1)
 
 
 @st.composite
@@ -148,7 +151,9 @@ def test_kernels_agree_with_numpy_on_every_shape_of_scores(shape, rows, monkeypa
     found = []
     for job in (None, compiled.Job):
         monkeypatch.setattr(ordering, "_job", job)
-        tables = [column for each in (None, weights) for column in ordering.tabulate(scores, labels, each, False)]
+        rare = labels & (np.arange(rows) % 9 == 0)
+        tables = [areas(rare, scores), areas(rare, scores, weights=weights)]
+        tables += [column for each in (None, weights) for column in ordering.tabulate(scores, labels, each, False)]
         found.append(
             [*tables, *ordering.rank(scores, False), areas(labels, scores), areas(labels, scores, weights=weights)]
         )

@@ -70,7 +70,14 @@ def test_results_do_not_depend_on_the_number_of_threads(monkeypatch):
 
 
 def test_no_kernel_reads_or_writes_out_of_bounds(tmp_path):
-    arguments = ["-q", "-p", "no:cacheprovider", "tests/kernels/test_ordering.py", "-k", "cells or ranks or shape"]
+    arguments = [
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "tests/kernels/test_ordering.py",
+        "-k",
+        "cells or ranks or shape or (brute and rare)",
+    ]
     code = f"import pytest, sys; sys.exit(pytest.main({arguments!r}))"
     assert "passed," in python(code, ROOT, NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path))
 

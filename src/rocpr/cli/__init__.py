@@ -1,5 +1,7 @@
 """The `rocpr` command. Each command is one file that parses, calls the library and prints."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -46,6 +48,8 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that temporary files go
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs its threads, which are slow to start
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(200_000)  # loading libraries makes many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there any point in collecting them at the end
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

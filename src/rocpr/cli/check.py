@@ -17,7 +17,7 @@ def check(
     require: list[str] | None = None,
     baseline: str | None = None,
     margin: float | None = None,
-    confidence: float = 0.95,
+    confidence: float | None = None,
     strict: Flag = False,
     markdown: Flag = False,
     seed: Seed = 0,
@@ -32,7 +32,7 @@ def check(
         require: Such as 'roc_auc>=0.8', or 'roc_auc.low>=0.8' for its confidence bound. Repeat it for several.
         baseline: The column, or with --score-prefix the prefix, to compare with on --metric (average_precision).
         margin: How much worse than the baseline is tolerated. The default is 0.
-        confidence: How sure a verdict against the baseline, or a bound, must be.
+        confidence: How sure a verdict against the baseline, or a bound, must be. The default is 0.95.
         strict: Fail unless the model is shown not to be worse, rather than when it is shown to be.
         markdown: Print a Markdown summary.
     """
@@ -46,6 +46,9 @@ def check(
         raise InputError("there is nothing to check. Give --require 'roc_auc>=0.8', or --baseline COLUMN, or both.")
     if baseline is None and (margin is not None or strict or metrics.metric):
         raise InputError("--metric, --margin and --strict are for the comparison with a --baseline. Name one.")
+    if confidence is not None and baseline is None and not any(each.end for each in requirements):
+        raise InputError("--confidence is for a --baseline, or a bound such as 'roc_auc.low>=0.8'. Add one.")
+    confidence = 0.95 if confidence is None else confidence
     if json and markdown:
         raise InputError("give either --json or --markdown.")
     named = classes.score_prefix or data.score or []
@@ -57,7 +60,10 @@ def check(
         data = replace(data, score=[*named, baseline])
 
     with printer() as out:
-        subjects = load(data.request(files), classes)
+        request = data.request(files)
+        if baseline is not None and not classes.score_prefix:
+            request.require_pairing()
+        subjects = load(request, classes)
         out.note(subjects.notes)
         models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
         asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects.has_classes)

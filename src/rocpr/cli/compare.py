@@ -31,7 +31,7 @@ def compare(
     """Whether models differ: each later --score minus each earlier one, with intervals and tests.
 
     Args:
-        between: Instead, compare one score between the separate samples that this column names.
+        between: Instead, compare one score between the separate samples, or slices, that this column names.
         alternative: Make the tests one-sided.
         margin: Test that the later model is not worse by this much.
         method: The default is wald, which for ROC AUC is DeLong's test.
@@ -42,7 +42,10 @@ def compare(
     test: HowToTest = {"alternative": alternative, "margin": margin, "method": method}
     test |= {"level": level, "resamples": resamples, "seed": seed}
     with printer() as out:
-        subjects = load(data.request(files), Breakdown(by=[between] if between else None, **vars(classes)))
+        request = data.request(files)
+        if not between and not classes.score_prefix:
+            request.require_pairing()
+        subjects = load(request, Breakdown(by=[between] if between else None, **vars(classes)))
         out.note(subjects.notes)
         asked = metrics.asked(metrics.names(BOTH_AREAS), subjects.has_classes)
         result: Any

@@ -51,6 +51,8 @@ def curve(
 
     if (x is None) != (y is None) or (kind and x):
         raise InputError("give either --kind, or both --x and --y.")
+    if data.cluster is not None:
+        raise InputError("--cluster changes intervals and tests, and a curve's points have none. Leave it out.")
     if json and output:
         raise InputError("give either --json, which prints, or -o with a .json file.")
     with printer() as out:
@@ -65,7 +67,9 @@ def curve(
             tables.append((ev.name, next(frames), frames))
             if error:
                 size = tables[-1][1].height
-                out.note([f"Thinned {ev.name!r} to {size:,} points, off by at most {number(error)} of an axis."])
+                out.note(
+                    [f"Thinned {ev.name!r} to {size:,} points, off by at most {number(min(error, 1))} of an axis."]
+                )
         # The name is also what tells a reader of the file that the counts were approximate.
         is_named = len(models) > 1 or hasattr(models[0], "bounds")
         frames = _stacked(tables, ("_SOURCE_" if kind == "outroc" else "model") if is_named else None)

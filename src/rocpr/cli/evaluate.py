@@ -46,7 +46,7 @@ def evaluate(
         asked = metrics.asked(
             metrics.names(BOTH_AREAS if method else ()), has_classes, threshold_is_used=not has_classes
         )
-        sections: list[Section] = [intervals(models, asked, method, level, resamples, seed)] if asked else []
+        sections: list[Section] = [intervals(subjects, asked, method, level, resamples, seed)] if asked else []
         if has_classes:
             from rocpr.multiclass.summary import Averages
 

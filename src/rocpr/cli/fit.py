@@ -73,8 +73,8 @@ def fit(
 
     if in_sample and (folds is not None or fold_column):
         raise InputError("in-sample scores have no folds. Leave out either --in-sample, or --folds and --fold-column.")
-    if output is None and (keep or fold_column):
-        raise InputError("--keep and --fold-column add to the file of scores. Name it with -o.")
+    if output is None and (keep or fold_column or name != "score"):
+        raise InputError("--name, --keep and --fold-column are for the file of scores. Name it with -o.")
     with printer() as out:
         source = open_source(files, sheet=sheet, encoding=encoding)
         label = source.resolve(label)

@@ -59,7 +59,7 @@ class Metrics:
         used = {key for _, where in asked for key in where} | ({"threshold"} if threshold_is_used else set())
         if unused := [f"--{key}" for key in (*given, *["standardize"] * self.standardize) if key not in used]:
             raise InputError(
-                f"{listing(unused)} applies to none of the figures asked for. Add a --metric, or leave it out."
+                f"{listing(unused)} applies to none of these figures. Drop it, or add a --metric that takes it."
             )
         return asked
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rocpr.cli.metrics import BOTH_AREAS
+from rocpr.cli.subjects import Subjects
 from rocpr.display import Block, Grid, count, number, percent, pvalue
 
 if TYPE_CHECKING:
@@ -19,24 +20,41 @@ class Section(NamedTuple):
 
 
 def intervals(
-    models: Sequence[Any],
+    subjects: Subjects,
     asked: Sequence[tuple[str, Mapping[str, Any]]],
     method: Any,
     level: float,
     resamples: int,
     seed: int,
 ) -> Section:
-    def found(model: Any, name: str, where: Mapping[str, Any]) -> Any:
-        return model.estimate(name, method=method, level=level, resamples=resamples, seed=seed, **where)
-
-    results = [[(model.figure(name, **where), found(model, name, where)) for name, where in asked] for model in models]
-    flat = [(model.name, *each) for model, own in zip(models, results, strict=True) for each in own]
-    rows = [[name, figure.display, number(each.value), each.span(), each.method] for name, figure, each in flat]
-    notes = [f"For {name!r}, {figure.display}: {each.note}." for name, figure, each in flat if each.note]
+    """The figures asked for: of each model on all rows, and then in each of its slices."""
+    sliced: list[Any] = subjects.groups or subjects.class_slices or [{}] * len(subjects.models)
+    how = {"method": method, "level": level, "resamples": resamples, "seed": seed}
+    results = [
+        [
+            (place, part.figure(name, **where), part.estimate(name, **how, **where))
+            for name, where in asked
+            for place, part in [({}, model), *(({"group": key}, part) for key, part in slices.items())]
+        ]
+        for model, slices in zip(subjects.models, sliced, strict=True)
+    ]
+    flat = [
+        (", ".join(map(str, [model.name, *place.values()])), figure.display, each)
+        for model, own in zip(subjects.models, results, strict=True)
+        for place, figure, each in own
+    ]
+    rows = [[name, title, number(each.value), each.span(), each.method] for name, title, each in flat]
+    notes = [f"For {name!r}, {title}: {each.note}." for name, title, each in flat if each.note]
+    notes += ["The other tables keep the default method."] * bool(method)
     return Section(
         lambda: [Grid(["", "", "Value", f"{percent(level)} interval", "Method"], rows, left=2), " ".join(notes)],
         lambda: [
-            {"metrics": [{"metric": figure.name, "title": figure.display} | each.to_dict() for figure, each in own]}
+            {
+                "metrics": [
+                    place | {"metric": figure.name, "title": figure.display} | each.to_dict()
+                    for place, figure, each in own
+                ]
+            }
             for own in results
         ],
     )

@@ -1,5 +1,6 @@
 """`rocpr threshold`."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,7 +71,7 @@ class Aim:
         typed = self.prices()
         is_budget = (self.top, self.per, self.share) != (None, None, None)
         if sum([self.maximize is not None, self.minimize is not None, bool(typed), is_budget]) > 1:
-            raise InputError("give one goal: --maximize, --minimize, costs or a budget. Run it again for another.")
+            raise InputError("give one goal: --maximize, --minimize, costs, or a budget (--top, --per or --share).")
         if is_budget:
             if self.at_least or self.at_most or self.confidence is not None:
                 raise InputError(
@@ -109,7 +110,7 @@ def threshold(
     level: Level = 0.95,
     seed: Seed = 0,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
-    flag_column: str = "flagged",
+    flag_column: str | None = None,
     json: Json = False,
     breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
@@ -119,7 +120,7 @@ def threshold(
     Args:
         resamples: How many resamples estimate the figures on new data; 0 for none. By default up to 1,000.
         output: Write the rows to this .csv, .tsv, .parquet or .json file, with a column that says which are flagged.
-        flag_column: The name of that column. With several scores, each one's name is added to it.
+        flag_column: The name of that column, by default flagged. With several scores, each one's name is added to it.
     """
     from rocpr.decisions.advice import Advice
     from rocpr.evaluation.summary import describe, facts
@@ -128,6 +129,8 @@ def threshold(
     from rocpr.inference.bootstrap import check_draws
     from rocpr.inputs.masses import check_share
 
+    if flag_column and not output:
+        raise InputError("--flag-column names a column of the file that -o writes. Add -o, or leave it out.")
     check_share(level, "level", 0.95)
     check_draws(resamples or 1000, seed)
     with printer() as out:
@@ -142,14 +145,20 @@ def threshold(
             )
         subjects = load(request, breakdown)
         out.note([*subjects.notes, *subjects.undefined()])
-        curves, choices = subjects.curves(), []
-        for which, ev in curves:
+        curves, choices, refusals = [], [], []
+        for which, ev in subjects.curves():
             try:
                 choices.append(choose(ev))
+                curves.append((which, ev))
             except InputError as error:
-                raise InputError(f"for {title_of(which)}, {error}" if which else str(error)) from error
+                refusals.append(f"for {title_of(which)}, {error}" if which else str(error))
+        if refusals and not (is_split and choices):  # one weak slice or class does not hide the others
+            raise InputError(refusals[0])
+        out.note(f"No threshold {refusal}" for refusal in refusals)
         if output:
-            write_flagged(request.source, subjects.models, [each.threshold for each in choices], flag_column, output)
+            write_flagged(
+                request.source, subjects.models, [each.threshold for each in choices], flag_column or "flagged", output
+            )
         advised = [
             (which, ev, Advice.of(ev.count_table, choice, _outlook(ev, choice, resamples, level, seed, out)))
             for (which, ev), choice in zip(curves, choices, strict=True)
@@ -162,12 +171,18 @@ def threshold(
             out.json(({} if subjects.has_classes else facts(subjects.models[0])) | {"models": models})
             return
         blocks: list[Block] = [] if is_split else [describe(subjects.models[0])]
-        blocks.append(f"Goal: {choices[0].rule}.")
+        blocks.append(f"Goal: {choices[0].rule}{', in each slice or class by itself' * is_split}.")
         for which, ev, advice in advised:
             sign = "<=" if ev.count_table.basis.lower_is_positive else ">="
             score = "its score" if subjects.has_classes else ev.name
             blocks += [f"For {title_of(which)}. {describe(ev)}"] if is_split else []
-            blocks += [f"Flag when {score} {sign} {advice.choice.threshold}", *advice.blocks()]
+            rule = f"Flag when {score} {sign} {advice.choice.threshold}"
+            blocks += [
+                "Flag nothing: no threshold is beyond the infinite scores"
+                if math.isnan(advice.choice.threshold)
+                else rule,
+                *advice.blocks(),
+            ]
         out.text(blocks)
 
 
@@ -220,6 +235,8 @@ def _outlook(
 ) -> "Outlook | None":
     from rocpr.decisions.outlook import affordable_resamples
 
+    if math.isnan(choice.threshold):
+        return None
     if resamples is not None:
         return ev.outlook(choice, resamples=resamples, level=level, seed=seed) if resamples else None
     assert choice.goal is not None

@@ -51,7 +51,12 @@ class Requirement(NamedTuple):
 
     def judge(self, model: Evaluation | Multiclass, where: Mapping[str, Any], confidence: float, seed: int) -> Verdict:
         """An undefined figure meets no requirement."""
-        title = model.figure(self.figure, **where).display
+        figure = model.figure(self.figure, **where)
+        title, (floor, top) = figure.display, figure.bounds
+        if not floor <= self.limit <= top:
+            raise InputError(
+                f"{title} lies from {floor:g} to {top:g}, so it cannot be held to {self.limit:g}. Correct the limit."
+            )
         if self.end is None:
             value = model.value(self.figure, **where)
         else:
@@ -98,15 +103,16 @@ def against_baseline(
         (False, True): "is not shown to be worse than",
         (False, False): "is worse than",
         (True, True): "is shown to be no worse than",
-        (True, False): "is not shown to be no worse than" if not margin else "may be worse than",
+        (True, False): "may be worse than",
     }
     by = f" by more than {margin:g}" if margin else ""
     limit = f"at {'least' if side == 'greater' else 'most'} {signed(bound)} with {percent(confidence)} confidence"
     reason = (
-        f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {new.figure.display} {number(new.value())} against "
-        f"{number(baseline.value())}, a difference of {signed(gap.value)} and {limit}"
+        f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {new.figure.display} is {number(new.value())} "
+        f"against {number(baseline.value())}, a difference of {signed(gap.value)} and {limit}"
     )
     details = {"metric": new.figure.name, "value": new.value(), "baseline": baseline.value(), "margin": margin}
+    reason += f" ({caution[0].lower()}{caution[1:-1]})" if (caution := new.caution()) else ""
     return Verdict(passed, reason, details | {"strict": strict, "difference": gap})
 
 

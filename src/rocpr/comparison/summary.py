@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from rocpr.comparison.compare import Comparison, Pairing, adjusted
 from rocpr.display import Block, Grid, Shown, number, p_equals, percent, pvalue, signed
-from rocpr.errors import InputError, plural
+from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation.evaluate import Evaluation
-from rocpr.evaluation.summary import Summary, describe, facts
+from rocpr.evaluation.summary import HEADLINES, Summary, describe, facts
 from rocpr.groups.evaluate import Groups
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
@@ -29,10 +29,18 @@ class Contrast(NamedTuple):
     joint: JointTest | None = None
     reason: str | None = None
     """Why there are no pairs, if so."""
+    values: Mapping[str, float] | None = None
+    """Each model's own figure."""
+    caution: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         named = {"metric": self.figure.name, "title": self.figure.display}
-        return named | {"pairs": self.pairs, "joint_test": self.joint} | ({"note": self.reason} if self.reason else {})
+        return named | {
+            "values": self.values,
+            "pairs": self.pairs,
+            "joint_test": self.joint,
+            "note": self.reason or self.caution or None,
+        }
 
     def blocks(self) -> list[Block]:
         if self.reason:
@@ -49,13 +57,19 @@ class Contrast(NamedTuple):
             test = f"chi-square {number(self.joint.statistic)} on {freedom} df, {p_equals(self.joint.pvalue)}"
             said.append(f"Joint test that all are equal: {test}.")
         said += [f"For {one!r} and {other!r}, {gap.note}." for one, other, gap, _ in self.pairs if gap.note]
-        return [Grid(header, rows), " ".join(filter(None, said))]
+        own = listing(
+            [f"{number(value)} for {name!r}" for name, value in (self.values or {}).items()], most=MOST_SAMPLES
+        )
+        is_in_summary = self.figure.display.partition(" (")[0] in (each.display for each in HEADLINES)
+        first_said = "" if is_in_summary else f"{self.figure.display} is {own}."
+        return [first_said, Grid(header, rows), " ".join(filter(None, [*said, self.caution]))]
 
     def _verdict(self, pair: Pairing) -> str:
         one, other, gap, _ = pair
         is_shown = gap.pvalue < 1 - gap.level
         if gap.null:
-            claim = f"{one!r} is {'above' if gap.alternative == 'greater' else 'below'} {other!r} {signed(gap.null)}"
+            by = "less" if (gap.alternative == "greater") == (gap.null < 0) else "more"
+            claim = f"{one!r} is {by} than {abs(gap.null):g} worse than {other!r}"
             return f"These rows {'show' if is_shown else 'do not show'} that {claim}."
         if is_shown:
             return f"{one!r} is {'higher' if gap.value > 0 else 'lower'} than {other!r} by more than chance explains."
@@ -95,7 +109,9 @@ class Contrasts(Shown):
         # The joint test needs variation in every difference, and a pair's note says where there is none.
         is_testable = len(comparison) > 2 and all(pair.difference.se or not pair.difference.value for pair in pairs)
         draws: dict[str, Any] = {key: value for key, value in self.test.items() if key in ("resamples", "seed")}
-        return Contrast(blend.figure, pairs, comparison.joint_test(figure, **where, **draws) if is_testable else None)
+        joint = comparison.joint_test(figure, **where, **draws) if is_testable else None
+        values = {name: comparison.blend(name, figure, where).value() for name in comparison}
+        return Contrast(blend.figure, pairs, joint, None, values, blend.caution())
 
     def _dominance(self) -> Any:
         is_pair = len(self.comparison) == 2 and isinstance(self.each_model, Summary)
@@ -126,15 +142,15 @@ class UnpairedContrasts(Shown):
                 f"{plural(len(self.samples), 'sample')} with both classes cannot be compared pair by pair. "
                 f"Name a column with 2 to {MOST_SAMPLES} values."
             )
-        if self.samples.share_clusters():
-            raise InputError("some clusters have rows in more than one sample, so the samples are not separate.")
         return [self._contrast(figure, where) for figure, where in self.asked]
 
     def _contrast(self, figure: str, where: Mapping[str, Any]) -> Contrast:
         samples = self.samples
         names = [(later, earlier) for earlier, later in combinations(samples, 2)]
         found = [samples[one].unpaired_difference(samples[other], figure, **where, **self.test) for one, other in names]
-        return Contrast(samples.overall.figure(figure, **where), adjusted([(str(a), str(b)) for a, b in names], found))
+        pairs = adjusted([(str(a), str(b)) for a, b in names], found)
+        values = {str(name): ev.value(figure, **where) for name, ev in samples.items()}
+        return Contrast(samples.overall.figure(figure, **where), pairs, values=values)
 
     def to_dict(self) -> dict[str, Any]:
         samples = self.samples.to_dict(level=self.test.get("level", 0.95))

@@ -12,7 +12,7 @@ from rocpr.decisions.choice import Choice, Top
 from rocpr.decisions.promise import Promise
 from rocpr.decisions.search import Limit, Objective, Optimum, optimum
 from rocpr.display import count, number, percent
-from rocpr.errors import InputError, listing, option
+from rocpr.errors import InputError, listing, option, unexpected
 from rocpr.inference.variance import Model
 from rocpr.measures import Better, Confusion
 from rocpr.points import OperatingPoint
@@ -43,7 +43,7 @@ class Goal:
     @classmethod
     def of(cls, model: Model, words: str, objective: Objective, *names: str, **given: Unpack[Limits]) -> "Goal":
         if strange := given.keys() - Limits.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {strange.pop()!r}")
+            raise unexpected(strange.pop(), Limits.__annotations__)
         limits = [*_limits(given.get("at_least"), 1), *_limits(given.get("at_most"), -1)]
         confidence = given.get("confidence")
         promise = None if confidence is None else Promise.of(model, limits, confidence)
@@ -121,7 +121,7 @@ def best(model: Model, name: str, better: Better = None, **limits: Unpack[Limits
     if own and better and own != better:
         raise InputError(f"{own} is better for {name}, so that would find the worst threshold. Ask for the opposite.")
     sign, extreme = (1, "highest") if (better or own) == "higher" else (-1, "lowest")
-    spoken = "Youden's J" if measures.lookup(name).name == "youden" else name
+    spoken = "Youden index" if measures.lookup(name).name == "youden" else name
     goal = Goal.of(model, f"the {extreme} {spoken}", Objective.of(name, sign), name, **limits)
     return Choice(**goal.choose(model.table))
 
@@ -133,7 +133,7 @@ def top(table: Table, rows: float | None, share: float | None, per: float | None
         if size is not None and not (isinstance(size, Real) and 0 <= size < math.inf and (size or name != "per")):
             raise InputError(f"{name} must be a positive number, but is {size!r}.")
     if rows is not None and per is None:
-        if table.basis.prevalence is not None:
+        if table.basis.is_restated:
             raise InputError(
                 "with a stated prevalence, these rows are not the rows in use, so a count alone means nothing. "
                 f"Say how many rows it is for, as in {option('per', 2_000_000)}, or give {option('share')}."

@@ -81,7 +81,7 @@ def _merging(goal: Goal) -> Figure | None:
     """Unless something rewards false positives, no choice falls inside a run of negatives, so each can be one cell."""
     is_ordinary = not isinstance(goal.objective, Costs) and all(measures.lookup(name).better for name in goal.names)
     can_merge = is_ordinary and all(limit.is_favourable for limit in goal.limits)
-    return figures.ROC_AUC if can_merge else None
+    return figures.WHOLE_CURVE["pr_auc"] if can_merge else None  # a figure that keeps every positive's score apart
 
 
 def affordable_resamples(model: Model, goal: Goal) -> int:

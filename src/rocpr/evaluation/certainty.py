@@ -101,8 +101,11 @@ class Certainty(Core):
 
         Takes the options of `Comparison.difference`; `method="wald"` uses the normal distribution.
         """
-        if self.sample is not None and self.sample is other.sample:
-            raise InputError("these models share their rows, so the test must be paired. Use Comparison.difference.")
+        if self.sample is not None and other.sample is not None and self.sample.overlaps(other.sample):
+            raise InputError(
+                f"{self.name!r} and {other.name!r} share rows or clusters here, so the samples are not separate. "
+                "For models on the same rows, the test must be paired: use Comparison.difference."
+            )
         test = {key: options.pop(key) for key in list(options) if key in HowToTest.__annotations__}
         result = differences.unpaired(self.model, other.model, figures.figure(figure, **options), **test)
         if result.note:

@@ -1,18 +1,16 @@
-"""From labels and scores to an `Evaluation`, or straight to one area."""
+"""From labels and scores to an `Evaluation`."""
 
-from typing import Any, Unpack
+from typing import Any
 
-import numpy as np
-
-from rocpr import areas, display
+from rocpr import display
 from rocpr.counts import CountTable
 from rocpr.display import Block, Shown
-from rocpr.errors import option, warn
 from rocpr.evaluation import summary
 from rocpr.evaluation.certainty import Certainty
 from rocpr.evaluation.choosing import Choosing
-from rocpr.inputs.rows import Missing, Options, Rows, prepare
-from rocpr.results import Array, Threshold, jsonable
+from rocpr.evaluation.quick import warn_if_backwards, warn_of_labels
+from rocpr.inputs.rows import Missing, Rows, prepare
+from rocpr.results import Threshold, jsonable
 
 
 class Evaluation(Certainty, Choosing, Shown):
@@ -28,8 +26,8 @@ class Evaluation(Certainty, Choosing, Shown):
         """Warn if the scores look like predicted labels, or rank the classes backwards."""
         table = self.count_table
         if isinstance(table, CountTable):
-            _warn_of_labels(self.name, table.cells.scores)
-        _warn_if_backwards(self.name, self.roc_auc(), table.basis.lower_is_positive)
+            warn_of_labels(self.name, table.cells.scores)
+        warn_if_backwards(self.name, self.roc_auc(), table.basis.lower_is_positive)
         return self
 
     def reading(self) -> str:
@@ -107,59 +105,3 @@ def evaluate(
 def model_name(scores: Any) -> str:
     name = scores if isinstance(scores, str) else getattr(scores, "name", None)
     return name if isinstance(name, str) and name else "scores"
-
-
-def roc_auc(labels: Any, scores: Any, **options: Unpack[Options]) -> float:
-    """The chance that a positive outscores a negative, a tie counting a half. Takes `evaluate`'s options.
-
-    >>> roc_auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    0.75
-    """
-    return float(_headline(labels, scores, options).roc_auc)
-
-
-def average_precision(labels: Any, scores: Any, **options: Unpack[Options]) -> float:
-    """The mean, over positives, of the precision at each one's score. Takes `evaluate`'s options.
-
-    Tied rows are flagged together, and nothing is interpolated. With no skill it is about the prevalence.
-
-    >>> round(average_precision([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 3)
-    0.833
-    """
-    return float(_headline(labels, scores, options).average_precision)
-
-
-def _headline(labels: Any, scores: Any, options: Options) -> areas.Headline:
-    rows = prepare(labels, {"scores": scores}, **options)
-    values = rows.scores["scores"]
-    both = areas.headline_of_rows(rows, "scores")
-    if rows.dropped:  # a bare number has nowhere else to report them
-        warn(rows.notes[0])
-    _warn_of_labels("scores", values)
-    _warn_if_backwards("scores", both.roc_auc, rows.lower_is_positive)
-    return both
-
-
-def _warn_of_labels(name: str, scores: Array) -> None:
-    if abs(scores.item(0)) not in (0, 1):
-        return
-    for low in (0, -1):
-        if all(((part == 1) | (part == low)).all() for part in (scores[:64], scores)) and np.ptp(scores) > 0:
-            warn(
-                f"the values of {name!r} are only {low} and 1, so they look like predicted labels, and ROC AUC is "
-                "then just balanced accuracy. Pass probabilities or decision scores if the model has them."
-            )
-
-
-def _warn_if_backwards(name: str, area: float, lower_is_positive: bool) -> None:
-    if area < 0.5 - 1e-12:
-        flip = option("lower_is_positive", True)
-        direction = (
-            f"higher scores mean positive, leave out {flip}"
-            if lower_is_positive
-            else f"lower scores mean positive, use {flip}"
-        )
-        warn(
-            f"ROC AUC of {name!r} is {display.number(area)}, below 0.5. Check the positive class and the score "
-            f"column. Scores are never flipped unasked: if {direction}."
-        )

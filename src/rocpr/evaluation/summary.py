@@ -62,7 +62,7 @@ def describe(ev: Core) -> str:
         size += f" standing for {positives + negatives:,}"
     said = [f"{size}: {positives:,} positive{names[0]} and {negatives:,} negative{names[1]}."]
     if (ev.positives, ev.negatives) != (positives, negatives):
-        how = "By weight" if basis.prevalence is None else "Reweighted to the stated prevalence"
+        how = "Reweighted to the stated prevalence" if basis.is_restated else "By weight"
         said.append(f"{how}, {count(ev.positives)} and {count(ev.negatives)}.")
     said.append(f"Prevalence {percent(ev.prevalence)}.")
     if basis.lower_is_positive:
@@ -88,7 +88,8 @@ def reading(models: Sequence[Core]) -> str:
     if prevalence < 0.2 and area > 0.5 and precision < area - 0.25:
         said.append(f"{ranks}, but with so many negatives ROC AUC flatters it: {found}.")
     else:
-        times = f", {count(round(precision / prevalence, 1))} times the random rate" if prevalence > 1e-300 else ""
+        lift = round(precision / max(prevalence, 1e-300), 1)
+        times = f", {count(lift)} times the random rate" if lift != 1 else ", about the random rate"
         said.append(f"{ranks}; {found}{times}.")
     if ev.has_probabilities:
         half = ev.at(0.5)
@@ -156,13 +157,16 @@ class Summary(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         chance = no_skill(self.models[0].prevalence)
-        models = [
+        models: list[dict[str, Any]] = [
             {"name": ev.name}
             | {name: estimate.to_dict() | {"no_skill": chance[name]} for name, estimate in estimates.items()}
             | {name: {"value": value, "no_skill": chance[name]} for name, value in others.items()}
             | {"at_threshold": point}
             for ev, estimates, others, point in zip(self.models, self.estimates, self.others, self.points, strict=True)
         ]
+        for ev, model in zip(self.models, models, strict=True):  # an approximate table has certain bounds
+            for name, bounds in getattr(ev.count_table, "bounds", {}).items():
+                model[name]["bounds"] = bounds._asdict()
         notes = [*self.models[0].notes, *self.caveats()]
         return facts(self.models[0]) | {"models": models, "reading": reading(self.models), "notes": notes}
 

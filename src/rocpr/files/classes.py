@@ -40,6 +40,7 @@ def class_models(
     wanted.update((name, "key" if role == "cluster" else "number") for role, name in extras.items())
     wanted.update((name, "number") for prefix in prefixes for name in columns[prefix].values())
     wanted.update((str(name), "label") for name in truths)
+    request.require_room(sum(len(columns[prefix]) for prefix in prefixes), len(keys) + len(truths))
     frame = source.read(wanted)
 
     def read(prefix: str) -> dict[str, Any]:

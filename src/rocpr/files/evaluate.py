@@ -1,24 +1,26 @@
 """From files to checked rows and to evaluations: whole if they fit in memory, and otherwise in batches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from rocpr.errors import InputError, listing, option, plural
+from rocpr.errors import InputError, listing, option, plural, unexpected
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.files import outroc
 from rocpr.files.budget import PROGRAM_BYTES, Budget
 from rocpr.files.choose import choose_columns
 from rocpr.files.source import Kind, Source, open_source
 from rocpr.inputs.rows import Missing, Origin, Rows, prepare
+from rocpr.kernels import ordering
 from rocpr.progress import progress
 from rocpr.results import cached
 from rocpr.streaming.memory import default_memory, parse_size, show_size
 
 if TYPE_CHECKING:
+    from rocpr.comparison.compare import Comparison
     from rocpr.streaming.tally import Tally
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -80,12 +82,19 @@ class Request:
             return outroc.read(self, keys)
         columns = self._columns(keys, taken) if keys or taken else self._own_columns
         self.require_room(len(columns.scores), len(keys))
-        frame = source.read(columns.wanted)
+        with ordering.loading_meanwhile(source.estimated_rows() * len(columns.scores)):
+            frame = source.read(columns.wanted)
         if frame.is_empty():
             raise InputError(f"{source.name} has no rows. It needs a row for each case.")
         rows = self._prepare(frame, columns, **how)
         rows.notes = (*columns.notes, *rows.notes)
         return rows
+
+    def require_pairing(self) -> None:
+        """Refuse at once what could be counted, but not compared row by row."""
+        self.source.require_rows()
+        if not self.gives_rows:
+            self.require_room(len(self._own_columns.scores))
 
     def require_room(self, scores: int, keys: int = 0) -> None:
         """Refuse to read every row of so many columns if that would take more memory than is allowed."""
@@ -202,8 +211,24 @@ def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None =
     """
     if score is not None and not isinstance(score, str):
         raise InputError(f"score must name one column, not {score!r}. For several, use rocpr.compare_file.")
-    first, *others = Request(paths, label, [] if score is None else [score], **options).evaluations()
+    first, *others = _request(paths, label, [] if score is None else [score], options).evaluations()
     if others:
         names = listing([repr(ev.name) for ev in (first, *others)])
         raise InputError(f"these saved counts are of {names}. Name one with {option('score')}.")
     return first
+
+
+def compare_file(
+    paths: Paths, *, scores: Sequence[str], label: str | None = None, **options: Any
+) -> "Comparison[Evaluation]":
+    """Compare several columns of scores in a file. Takes the options of `evaluate_file`."""
+    from rocpr.comparison.compare import Comparison
+
+    return Comparison.of(_request(paths, label, [scores] if isinstance(scores, str) else scores, options).rows())
+
+
+def _request(paths: Paths, label: str | None, scores: Sequence[str], options: dict[str, Any]) -> Request:
+    known = [field.name for field in fields(Request)[3:]]
+    if strange := [name for name in options if name not in known]:
+        raise unexpected(strange[0], known)
+    return Request(paths, label, scores, **options)

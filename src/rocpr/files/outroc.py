@@ -33,6 +33,12 @@ def frames(ev: Core) -> Iterator[pl.DataFrame]:
     """An evaluation as OUTROC has it: without a row for flagging nothing."""
     from rocpr.streaming import export
 
+    basis = ev.count_table.basis
+    if basis.weighted or basis.is_restated or ev.model.is_clustered or hasattr(ev.count_table, "bounds"):
+        raise InputError(
+            "an OUTROC table is read as exact counts of independent rows, so it cannot carry weights, a stated "
+            "prevalence, clusters or approximate counts. Write --kind all, or keep weights with rocpr count."
+        )
     names = {"threshold": "_PROB_"} | {measure: name for name, measure in _MEASURES.items()}
     for number, frame in enumerate(export.table_frames(ev.count_table, list(_MEASURES.values()))):
         yield frame.slice(number == 0).rename(names)

@@ -59,7 +59,7 @@ class Dataset(Table):
             import pyreadstat
         except ImportError:
             raise InputError(
-                f"{self.name} is a {program} file, which needs pyreadstat: pip install 'rocpr[stats-files]'."
+                f"{self.name} is a {program} file, which needs pyreadstat: pip install '.[stats-files]' in your clone."
             ) from None
         read = getattr(pyreadstat, "read_xport" if self._form == "xpt" else f"read_{self._form}")
         if self._encoding and self._form != "por":

@@ -4,8 +4,6 @@ Slices of about the same size are padded with empty cells into one batch of tabl
 formulas as a single table does.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from rocpr.counts import Basis, CountTable
@@ -14,9 +12,9 @@ from rocpr.inference import intervals
 from rocpr.inputs.rows import Rows
 from rocpr.inputs.slices import Slices
 from rocpr.kernels.plain import Cells
-from rocpr.results import FloatArray, IntArray
+from rocpr.results import Array, BoolArray, FloatArray, IntArray
 
-BATCH_CELLS = 1 << 15
+BATCH_CELLS = 1 << 17
 
 
 def plan(sizes: IntArray, chosen: IntArray) -> list[IntArray]:
@@ -28,6 +26,19 @@ def plan(sizes: IntArray, chosen: IntArray) -> list[IntArray]:
         batches.append(waiting[:count])
         waiting = waiting[count:]
     return batches
+
+
+def _cells(scores: Array, is_positive: BoolArray) -> IntArray:
+    """Number the cells of sorted rows, a slice to a line. Runs of negatives share a cell, as the areas allow."""
+    starts = np.ones(scores.shape, bool)
+    np.not_equal(scores[:, 1:], scores[:, :-1], out=starts[:, 1:])
+    tie = starts.reshape(-1).astype(np.intp).cumsum()
+    holds_positives = np.zeros(tie[-1] + 1, bool)
+    holds_positives[tie[is_positive.reshape(-1).nonzero()[0]]] = True
+    marked = holds_positives.take(tie).reshape(scores.shape)
+    cells = np.zeros(scores.shape, np.intp)
+    cells[:, 1:] = starts[:, 1:] & (marked[:, 1:] | marked[:, :-1])
+    return cells.cumsum(axis=1, out=cells)
 
 
 def _tables(rows: Rows, model: str, slices: Slices, batch: IntArray) -> CountTable:
@@ -42,21 +53,20 @@ def _tables(rows: Rows, model: str, slices: Slices, batch: IntArray) -> CountTab
     order = order + offsets
     scores, members = scores.take(order), members.take(order)
 
-    cells = np.zeros(scores.shape, np.intp)
-    np.not_equal(scores[:, 1:], scores[:, :-1], out=cells[:, 1:])
-    cells[:, 0] = offsets[:, 0]
-    cells.cumsum(axis=1, out=cells)
-    cells += ~rows.is_positive.take(members) * scores.size
+    is_positive = rows.is_positive.take(members)
+    cells = _cells(scores, is_positive)
+    width = int(cells[:, -1].max()) + 1
+    cells += np.arange(len(batch))[:, None] * width + ~is_positive * (len(batch) * width)
 
-    def added(values: FloatArray) -> FloatArray:
-        return np.bincount(cells.reshape(-1), values.reshape(-1), 2 * scores.size).reshape(2, *scores.shape)  # type: ignore[return-value]
+    def added(values: FloatArray) -> Array:
+        return np.bincount(cells.reshape(-1), values.reshape(-1), 2 * len(batch) * width).reshape(2, -1, width)
 
     counts = is_real * (1.0 if rows.counts is None else rows.counts.take(members))
     sums = observed = added(counts)
     if rows.weights is not None:
         weights = rows.weights.take(members)
         sums = np.concatenate([added(counts * weights), added(counts * weights * weights)])
-    basis = replace(Basis.of(rows.take(batch[:0])), observations=tuple(observed.sum(axis=2)))
+    basis = Basis(tuple(observed.sum(axis=2)), rows.weights is not None, rows.units, None, rows.lower_is_positive)
     return CountTable(Cells(np.arange(width), sums.transpose(0, 2, 1)), basis)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from rocpr.errors import InputError, listing, unknown
 from rocpr.evaluation.evaluate import Evaluation, model_name
 from rocpr.evaluation.summary import HEADLINES, POINT_COLUMNS, describe
 from rocpr.groups import batches
-from rocpr.groups.ledger import AREAS, COUNTS, Ledger, entry_of, label_of
+from rocpr.groups.ledger import AREAS, COUNTS, Ledger, Spread, entry_of, label_of
 from rocpr.inputs.masses import check_share
 from rocpr.inputs.rows import Options, Rows, one_class, prepare
 from rocpr.inputs.slices import Period, Slices, as_keys
@@ -30,19 +30,6 @@ Thresholds = Threshold | Mapping[Any, Threshold | OperatingPoint]
 """One threshold for all slices, or each slice's own."""
 
 MOST_SHOWN = 40
-
-
-class Spread(NamedTuple):
-    """An area over the slices or folds in which it is defined."""
-
-    mean: float
-    sd: float
-    least: float
-    greatest: float
-    defined: int
-
-    def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
 
 
 class Groups(Mapping[Any, Evaluation], Shown):
@@ -64,7 +51,8 @@ class Groups(Mapping[Any, Evaluation], Shown):
             rows.observations() if masses is None else (masses[rows.is_positive].sum(), masses[~rows.is_positive].sum())
         )
         positive, negative = Basis.of(rows).factors(totals)
-        self._rows = replace(rows, prevalence=None, units=(float(positive), float(negative)), keys=())
+        units, restated = (float(positive), float(negative)), rows.prevalence is not None
+        self._rows = replace(rows, prevalence=None, units=units, restated=restated, keys=())
         self._evaluations: dict[Any, Evaluation] = {}
         self._ledgers: dict[float, Ledger] = {}
 
@@ -110,11 +98,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
 
     def spread(self, figure: str = "roc_auc") -> Spread:
         """The plain mean of an area over the slices, and its spread. Undefined slices are left out."""
-        values = self.ledger().columns[_area(figure)]
-        if not len(values := values[~np.isnan(values)]):
-            return Spread(math.nan, math.nan, math.nan, math.nan, 0)
-        sd = float(values.std(ddof=1)) if len(values) > 1 else math.nan
-        return Spread(float(values.mean()), sd, float(values.min()), float(values.max()), len(values))
+        return Spread.of(self.ledger().columns[_area(figure)])
 
     def best(self, *goal: Any, **constraints: Any) -> dict[Any, OperatingPoint]:
         """Each slice's own threshold, chosen as by `Evaluation.best`. `table` takes the result."""
@@ -125,14 +109,6 @@ class Groups(Mapping[Any, Evaluation], Shown):
             except InputError as error:
                 raise InputError(f"in slice {key!r}, {error}") from None
         return chosen
-
-    def share_clusters(self) -> bool:
-        """Whether any cluster has rows in more than one slice."""
-        if (cluster := self._rows.cluster) is None:
-            return False
-        home = np.zeros(cluster.max() + 1, np.intp)
-        home[cluster] = self.slices.places
-        return bool((home[cluster] != self.slices.places).any())
 
     def ledger(self, threshold: Thresholds | None = None, level: float = 0.95) -> Ledger:
         """What `table` holds, as NumPy columns."""
@@ -208,7 +184,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
 
     def _areas(self, level: float) -> Ledger:
         slices, rows = self.slices, self._rows
-        alone = (slices.sizes > batches.BATCH_CELLS // 2) | (rows.cluster is not None)
+        alone = (slices.sizes > batches.BATCH_CELLS // 8) | (rows.cluster is not None)
         values = np.empty((len(COUNTS) + len(AREAS), len(slices.names)))
         slices.order  # noqa: B018 (sorted once, before the threads need it)
 
@@ -228,11 +204,13 @@ class Groups(Mapping[Any, Evaluation], Shown):
         return Ledger(slices.names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
 
     def _counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
-        """Each slice's threshold and counts. A slice that a mapping leaves out has NaN."""
+        """Each slice's threshold and counts. An undefined slice that a mapping leaves out has NaN."""
         slices, rows, scores = self.slices, self._rows, self._rows.scores[self.name]
         if isinstance(threshold, Mapping):
-            if strange := [key for key in threshold if key not in set(slices.names)]:
+            if strange := list(threshold.keys() - slices.names):
                 raise unknown("slice", strange[0], slices.names)
+            if absent := [key for key in self if key not in threshold]:
+                raise InputError(f"there is no threshold for slice {absent[0]!r}. Give one for each slice.")
             own: list[Any] = [
                 getattr(each := threshold.get(name, math.nan), "threshold", each) for name in slices.names
             ]
@@ -243,7 +221,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
                     is_flagged[members] = points.flags(scores[members], each, rows.lower_is_positive)
             thresholds = np.array(own, float)
         else:
-            is_flagged = points.flags(scores, threshold, rows.lower_is_positive)
+            is_flagged = points.flags(scores, points.check_threshold(threshold), rows.lower_is_positive)
             thresholds = np.full(len(slices.names), threshold, float)
         cell = slices.places * 4 + 2 * ~is_flagged + ~rows.is_positive
         masses = np.bincount(cell, rows.masses(), 4 * len(slices.names)).reshape(-1, 4).T

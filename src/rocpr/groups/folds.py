@@ -7,7 +7,7 @@ import numpy as np
 
 from rocpr import curves, measures
 from rocpr.display import Block, Grid, number
-from rocpr.errors import InputError, unknown
+from rocpr.errors import InputError, plural, unknown
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
 from rocpr.groups.evaluate import Groups, Thresholds, sliced_rows
@@ -81,7 +81,7 @@ class Folds(Groups):
             [each.display, number(self.pooled.value(each.name)), *map(number, self.spread(each.name)[:4])]
             for each in HEADLINES
         ]
-        header = [self.name, "Rows pooled", f"Mean of {len(self):,} folds", "SD", "Least", "Greatest"]
+        header = [self.name, "Rows pooled", f"Mean of {plural(len(self), 'fold')}", "SD", "Least", "Greatest"]
         grid, reasons, _, *at_threshold = super().slice_blocks(threshold, level)
         return [grid, reasons, *at_threshold, Grid(header, rows)]
 

@@ -24,6 +24,26 @@ def label_of(name: Any) -> str:
     return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
+class Spread(NamedTuple):
+    """An area over the slices or folds in which it is defined."""
+
+    mean: float
+    sd: float
+    least: float
+    greatest: float
+    defined: int
+
+    @classmethod
+    def of(cls, values: FloatArray) -> "Spread":
+        if not len(values := values[~np.isnan(values)]):
+            return cls(math.nan, math.nan, math.nan, math.nan, 0)
+        sd = float(values.std(ddof=1)) if len(values) > 1 else math.nan
+        return cls(float(values.mean()), sd, float(values.min()), float(values.max()), len(values))
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+
 class Ledger(NamedTuple):
     names: list[Any]
     columns: dict[str, FloatArray]

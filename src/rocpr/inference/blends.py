@@ -78,6 +78,15 @@ class Blend(NamedTuple):
         several = len(self.terms) > 1
         return next((f"{why} for {model.name!r}" if several else why for model, why in reasons if why), None)
 
+    def caution(self) -> str:
+        """A sentence for summaries, where a test rests on too few rows to keep its level."""
+        few = "" if self.degrees_of_freedom < np.inf else intervals.few_rows(self.terms[0].model)
+        return (
+            f"With {few}, this test finds differences by chance more often than it says."
+            if few and len(self.terms) == 1
+            else ""
+        )
+
     def require_enough(self) -> None:
         if reason := self.too_few():
             raise InputError(f"{reason}. Collect more data.")

@@ -6,6 +6,8 @@ and a sparse matrix turns draws into each model's table. Resamples go through th
 its own random stream, so the result does not depend on the number of threads.
 """
 
+from __future__ import annotations  # so that naming numpy.random does not load it
+
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -26,7 +28,7 @@ Statistic = Callable[[list[CountTable]], Any]
 """From one batch of tables a model, to an array whose last axis is the batch."""
 
 MOST_RESAMPLES = 10_000_000
-_BATCH_CELLS = 1 << 16
+_BATCH_CELLS = 1 << 18
 _MOST_JACKKNIVES = 500
 
 
@@ -59,18 +61,26 @@ def ends_for(table: CountTable, figure: Figure | None) -> BoolArray:
         threshold = figure.threshold
         ends[:-1] = np.arange(1, len(table)) == sum(table.map(lambda stretch: stretch.flagged_cells(threshold)))
     elif figure is not None and figure.ranks_only:
-        ends = ends_of_negative_runs(table.cells.sums[0])
+        positive, negative = table.cells.sums[:2]
+        ends = ends_of_negative_runs(positive)
+        if figure.name == "roc_auc":  # it cannot tell neighbouring positives apart either
+            ends &= ends_of_negative_runs(negative)
+        elif figure.name == "average_precision":  # a negative counts the same tied with the next positive as above it
+            ends[:-1] = positive[:-1] > 0
     return ends
 
 
 class _Stratum(NamedTuple):
-    kinds: IntArray
+    kinds: IntArray | slice
     sizes: IntArray
+    total: int
     kind_of_unit: Array | None
-    """Listed when there are so few units of a kind that drawing each is quicker than a multinomial."""
+    """Listed when there are so few units of a kind that drawing each is quicker than a multinomial.
+    It is empty if each kind is one unit.
+    """
 
     def draw(self, generator: np.random.Generator, into: FloatArray) -> None:
-        total = int(self.sizes.sum())
+        total, kinds = self.total, len(self.sizes)
         if self.kind_of_unit is None:
             into[:, self.kinds] = generator.multinomial(total, self.sizes / total, len(into))
             return
@@ -78,8 +88,8 @@ class _Stratum(NamedTuple):
         if len(self.kind_of_unit):
             drawn = self.kind_of_unit.take(drawn, mode="wrap")
         if len(into) > 1:
-            drawn += np.arange(len(into))[:, None] * len(self.kinds)
-        counts = np.bincount(drawn.reshape(-1), minlength=len(into) * len(self.kinds))
+            drawn += np.arange(len(into))[:, None] * kinds
+        counts = np.bincount(drawn.reshape(-1), minlength=len(into) * kinds)
         into[:, self.kinds] = counts.reshape(len(into), -1)
 
 
@@ -139,11 +149,14 @@ class Resampler:
         return strata
 
     def _stratum(self, number: int) -> _Stratum:
-        kinds = ((self._stratum_of == number) & (self.sizes > 0)).nonzero()[0]
-        sizes = self.sizes[kinds]
-        if sizes.sum() > 12 * len(kinds):
-            return _Stratum(kinds, sizes, None)
-        return _Stratum(kinds, sizes, np.arange(len(kinds) * (sizes.max() > 1)).repeat(sizes if sizes.max() > 1 else 0))
+        kinds = (self._stratum_of == number).nonzero()[0]
+        used = kinds[self.sizes[kinds] > 0]
+        total, sizes = int(self.sizes[used].sum()), self.sizes[kinds]
+        if total > 12 * len(used):
+            return _Stratum(used, self.sizes[used], total, None)
+        listed = np.empty(0, np.intp) if (sizes == 1).all() else np.arange(len(kinds)).repeat(sizes)
+        is_range = kinds[-1] - kinds[0] + 1 == len(kinds)
+        return _Stratum(slice(kinds[0], kinds[-1] + 1) if is_range else kinds, sizes, total, listed)
 
     def tables(self, draws: FloatArray) -> list[CountTable]:
         """A batch of tables for each model, from how often each kind was drawn (one resample a row)."""

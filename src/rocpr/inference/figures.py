@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 from rocpr import areas, distribution, measures, points
 from rocpr.areas import PrMethod, Range
 from rocpr.counts import Table
-from rocpr.errors import InputError, listing, option, unknown
+from rocpr.errors import InputError, listing, option, unexpected, unknown
 from rocpr.inference import influence
 from rocpr.inference.influence import Influence
 from rocpr.measures import MEASURES, Better, Measure
@@ -96,7 +96,7 @@ def options_of(name: str) -> set[str]:
 def figure(name: str, **where: Unpack[Where]) -> Figure:
     """The figure called `name`: an area, a part of one, or a measure at a point."""
     if strange := where.keys() - Where.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {strange.pop()!r}")
+        raise unexpected(strange.pop(), Where.__annotations__)
     name = canonical(name)
     given = {key for key, value in where.items() if value is not None and value is not False}
     if unused := given - options_of(name):

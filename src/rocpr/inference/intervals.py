@@ -53,6 +53,7 @@ def estimate(
     level = check_share(level, "level", 0.95)
     check_draws(resamples, seed)
     method = default_method(model.table, figure) if method is None else check_method(method, get_args(Method))
+    method = "wald" if method == "delong" and figure.name not in ("roc_auc", "gini") else method
     model.require_enough()
     value = float(figure.value(model.table))
     if math.isnan(value):

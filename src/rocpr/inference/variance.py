@@ -39,7 +39,7 @@ class Model:
         if self.rows is None:
             raise InputError(
                 f"{purpose} needs the rows themselves, and this result holds only their counts. "
-                "Evaluate the rows in memory instead."
+                "Start from the rows, and allow enough memory for them."
             )
         return self.table.in_memory(purpose), self.rows
 

@@ -153,7 +153,7 @@ def _has_nan(values: Array) -> bool:
 
 
 def _is_missing(item: object) -> bool:
-    if item is None or item is np.ma.masked or type(item).__name__ in ("NAType", "NaTType"):
+    if item is None or type(item).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return True
     return isinstance(item, float | np.floating | Decimal) and bool(item != item)
 
@@ -184,7 +184,7 @@ def _exact_numbers(items: Array, name: str) -> Array:
     for item in listed:
         if not isinstance(item, abstract.Real | Decimal | np.bool_) or isinstance(item, np.timedelta64):
             found = "text" if isinstance(item, str | bytes) else f"{type(item).__name__} values"
-            raise InputError(f"{name} holds {found}, such as {item!r}. Convert it to real numbers first.")
+            raise InputError(f"{name} holds {found}, such as {item!r}. It must be one column of real numbers.")
     if all(isinstance(item, abstract.Integral | np.bool_) for item in listed):
         whole = [int(item) for item in listed]
         for dtype in (np.int64, np.uint64):
@@ -200,7 +200,7 @@ def _exact_numbers(items: Array, name: str) -> Array:
 
 
 def _unwrap(values: Any, role: str) -> Column:
-    if isinstance(values, np.ma.MaskedArray):
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
         return _also_missing(Column(np.asarray(values.data)), np.ma.getmaskarray(values))
     if hasattr(values, "detach"):
         tensor = values.detach().cpu()
@@ -226,7 +226,8 @@ def _from_sequence(values: Any, role: str) -> Column:
     if hasattr(values, "__array__"):
         return Column(np.asarray(values))
     items = values if isinstance(values, list | tuple) else list(values)
-    if np.ma.MaskedArray in (kinds := set(map(type, items))) or type(np.ma.masked) in kinds:
+    kinds = set(map(type, items))
+    if any(kind.__name__ == "MaskedConstant" for kind in kinds):
         return Column(np.fromiter(items, object, len(items)))
     try:
         array = np.asarray(items)
@@ -255,6 +256,7 @@ def _from_pandas(values: Any) -> Column:
 def _from_polars(values: Any) -> Column:
     import polars as pl
 
+    values = values.alias("")  # Polars would take a name such as ^a$ for a pattern
     missing = values.is_null().to_numpy() if values.null_count() else None
     dtype = values.dtype
     if dtype == pl.Boolean:

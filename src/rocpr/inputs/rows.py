@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from rocpr.errors import InputError, listing, option, plural
+from rocpr.errors import InputError, listing, option, plural, unexpected
 from rocpr.inputs import masses
 from rocpr.inputs.columns import Column, collected, encode, pick, read, read_numbers, title
 from rocpr.inputs.labels import Classes, classify
@@ -73,6 +73,18 @@ class Rows:
     dropped: int = 0
     """How many rows were left out for a missing value."""
     notes: tuple[str, ...] = ()
+    restated: bool = False
+    """Whether `units` rescale the negatives to a prevalence that was stated for more rows than these."""
+    part_of: tuple[BoolArray, Array] | None = None
+    """For rows from `take`: the labels of those that they came from, and their places there."""
+
+    def overlaps(self, other: "Rows") -> bool:
+        """Whether both are known to come from the same rows, and share a row or a cluster."""
+        mine, theirs = (rows.part_of or (rows.is_positive, None) for rows in (self, other))
+        if mine[0] is not theirs[0] or mine[1] is None or theirs[1] is None:
+            return mine[0] is theirs[0]
+        units = (mine[1], theirs[1]) if self.cluster is None else (self.cluster, other.cluster)
+        return bool(np.isin(*units).any())  # type: ignore[arg-type]
 
     def masses(self) -> FloatArray | None:
         """What each row adds to its class, or None if each adds one."""
@@ -108,6 +120,7 @@ class Rows:
         """Some of these rows, as if only they had been given."""
         some = self.map(lambda column: column.take(chosen))
         some.given, some.kept, some.dropped, some.notes = len(chosen), None, 0, ()
+        some.part_of = self.is_positive, chosen
         return some
 
     def owned(self) -> "Rows":
@@ -142,12 +155,20 @@ def prepare(
     keys: tuple[Any, ...] = (),
     partial: bool = False,
     binary: bool = True,
+    **strange: object,
 ) -> Rows:
     """Check everything, and return plain arrays.
 
     `keys` are further columns that name groups. With `partial`, these are only some of the rows, so they may
     lack a class or be none. Without `binary`, the labels are not judged, and become the first key.
     """
+    if strange:
+        raise unexpected(next(iter(strange)), list(Options.__annotations__)[:-1])
+    if type(lower_is_positive) not in (bool, np.bool_):
+        raise InputError(
+            f"lower_is_positive must be True or False, not {lower_is_positive!r}. It applies to every model: "
+            "if they differ in direction, negate the scores of some."
+        )
     if missing not in ("error", "drop"):
         raise InputError(f"missing must be 'error' or 'drop', not {missing!r}.")
     if prevalence is not None:

@@ -43,7 +43,8 @@ class Slices:
         is_date = [any(isinstance(level, datetime.date) for level in key.levels[:2]) for key in keys]
         if period is not None and not any(is_date):
             raise InputError(
-                f"{option('period')} needs a column of dates, such as 2026-01-31, and there is none to slice by."
+                f"{option('period')} needs a column of dates, but the slices are values such as {keys[0].levels[0]!r}. "
+                "Write dates year first, as 2026-01-31."
             )
         first, *others = (
             _in_order(key, period if dated else None, dated) for key, dated in zip(keys, is_date, strict=True)

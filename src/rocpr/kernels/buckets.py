@@ -1,22 +1,21 @@
 """Dealing rows into equally filled buckets of keys, each small enough to sort in the cache.
 
-A sample gives the buckets' edges. To find a key's bucket without a search, the sampled range is cut into
-equal zones and each zone into cells, the more the fuller it is. Edges move to the start of their cell
-wherever that changes little, and only keys in a cell that keeps exact edges need a binary search. A score
+A sample gives the buckets' edges, and a `Grid` over them finds a key's bucket. Edges move to the start of their
+cell wherever that changes little, so only keys in a cell that keeps exact edges need a binary search. A score
 that would fill a bucket gets one to itself, and that bucket is never sorted.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
 
-from rocpr.kernels.jit import choose, kernel, prefetch, step
+from rocpr.kernels.grid import BLOCK, Grid, cell_at, last_not_above, read_block
+from rocpr.kernels.jit import kernel, prefetch
 from rocpr.kernels.keys import ONE, TOP_BIT, ZERO, Code, key_of, marked
 from rocpr.results import Array
 
 SAMPLES_PER_BUCKET = 16
-_ZONES_PER_BUCKET = 16
 _CELLS_PER_BUCKET = 16
 
 
@@ -24,49 +23,27 @@ class Plan(NamedTuple):
     edges: Array
     """The lowest key of each bucket."""
     zones: Array
-    """For each zone, the shift and the offset that turn a key's distance from `lowest` into its cell."""
+    extent: Array
     cells: Array
-    """For each cell, the first and the last bucket that its keys can fall in."""
-    lowest: Any
-    span: Any
-    zone_shift: Any
+    """For each cell of the grid, the first and the last bucket that its keys can fall in."""
 
 
 def plan_buckets(sample: Array) -> Plan:
     """Choose buckets from sorted sample keys."""
-    quantiles = sample[SAMPLES_PER_BUCKET::SAMPLES_PER_BUCKET]
-    lowest, span = quantiles[0], quantiles[-1] - quantiles[0]
-    zone_shift = uint64(min((int(span) // (_ZONES_PER_BUCKET * len(quantiles))).bit_length(), 63))
-    crowding = np.bincount(((quantiles - lowest) >> zone_shift).astype(np.intp))
-    cell_bits = np.minimum(np.frexp(crowding * _CELLS_PER_BUCKET)[1].astype(uint64), zone_shift)
-    shifts, cell_counts = zone_shift - cell_bits, ONE << cell_bits
-    offsets = cell_counts.cumsum() - cell_counts - (np.arange(len(crowding), dtype=uint64) << cell_bits)
-
-    zone = np.arange(len(crowding)).repeat(cell_counts.astype(np.intp))
-    distances = (np.arange(len(zone), dtype=uint64) - offsets[zone]) << shifts[zone]
-    cell_starts = lowest + distances[distances <= span]
-
+    quantiles = sample[SAMPLES_PER_BUCKET::SAMPLES_PER_BUCKET].copy()
+    grid = Grid.over(quantiles, _CELLS_PER_BUCKET)
+    cell_starts = grid.cell_starts()
     rounded = cell_starts[cell_starts.searchsorted(quantiles, "right") - 1]
     passed_over = sample.searchsorted(quantiles) - sample.searchsorted(rounded)
     heavy = quantiles[1:][quantiles[1:] == quantiles[:-1]]
     chosen = np.where(passed_over > SAMPLES_PER_BUCKET, quantiles, rounded)
-    edges = np.unique(np.concatenate([[ZERO, TOP_BIT], chosen, heavy, heavy + ONE]))
+    edges = np.sort(np.concatenate([[ZERO, TOP_BIT], chosen, heavy, heavy + ONE]))
+    edges = edges[np.append(True, edges[1:] != edges[:-1])]
 
     # The first and the last cell also take the keys outside the sampled range.
     first = np.append(0, edges.searchsorted(cell_starts[1:], "right") - 1)
     last = np.append(edges.searchsorted(cell_starts[1:]) - 1, len(edges) - 1)
-    cells = np.stack([first, last], axis=1).astype(np.uint16).ravel()
-    return Plan(edges, np.stack([shifts, offsets], axis=1).ravel(), cells, lowest, span, zone_shift)
-
-
-@step
-def _search(key: Any, edges: Array, first: Any, last: Any) -> Any:
-    candidates = last - first + ONE
-    while candidates > ONE:
-        half = candidates >> ONE
-        first = choose(edges[first + half] <= key, first + half, first)
-        candidates -= half
-    return first
+    return Plan(edges, *grid, np.stack([first, last], axis=1).astype(np.uint16).ravel())
 
 
 @kernel
@@ -76,24 +53,24 @@ def assign(
     code: Code,
     edges: Array,
     zones: Array,
+    extent: Array,
     cells: Array,
-    lowest: Any,
-    span: Any,
-    zone_shift: Any,
     buckets: Array,
     sizes: Array,
 ) -> None:
     """Note each row's bucket, and count each bucket's negatives and positives in `sizes`."""
-    for row in range(uint64(len(bits))):
-        key = key_of(bits[row], code)
-        distance = min(max(key, lowest) - lowest, span)
-        zone = distance >> zone_shift << ONE
-        cell = ((distance >> zones[zone]) + zones[zone + ONE]) << ONE
-        bucket, last = uint64(cells[cell]), uint64(cells[cell + ONE])
-        if bucket != last:
-            bucket = _search(key, edges, bucket, last)
-        buckets[row] = bucket
-        sizes[marked(bucket, is_positive[row])] += 1
+    keys, distances, zone_shift = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64), extent[2]
+    for start in range(0, len(bits), BLOCK):
+        block = bits[start : start + BLOCK]
+        read_block(block, code, extent, keys, distances)
+        for i in range(uint64(len(block))):
+            cell = cell_at(distances[i], zones, zone_shift) << ONE
+            bucket, last = uint64(cells[cell]), uint64(cells[cell + ONE])
+            if bucket != last:
+                bucket = last_not_above(keys[i], edges, bucket, last)
+            buckets[uint64(start) + i] = bucket
+        for row in range(uint64(start), uint64(start + len(block))):
+            sizes[marked(uint64(buckets[row]), is_positive[row])] += 1
 
 
 @kernel
@@ -121,13 +98,18 @@ def deal_loads(loads: Array, is_positive: Array, buckets: Array, cursors: Array,
 @kernel
 def deal_in_two(bits: Array, is_positive: Array, code: Code, keys: Array, starts: Array) -> int:
     """For rows that fit in the cache as they are: one bucket for each top bit. Returns the positives."""
-    front, back = ZERO, uint64(len(bits)) - ONE
-    positives = 0
+    positives = later = ZERO
     for row in range(uint64(len(bits))):
         key = key_of(bits[row], code)
-        keys[front] = keys[back] = marked(key, is_positive[row])
-        front += ONE - (key >> uint64(63))
-        back -= key >> uint64(63)
-        positives += is_positive[row] != 0
-    starts[0], starts[1], starts[2] = 0, front, len(bits)
-    return positives
+        keys[row] = marked(key, is_positive[row])
+        positives += uint64(is_positive[row] != 0)
+        later += key >> uint64(63)
+    starts[0], starts[1], starts[2] = 0, uint64(len(bits)) - later, len(bits)
+    if ZERO < later < uint64(len(bits)):  # the scores have both signs, so fill from both ends instead
+        front, back = ZERO, uint64(len(bits)) - ONE
+        for row in range(uint64(len(bits))):
+            key = key_of(bits[row], code)
+            keys[front] = keys[back] = marked(key, is_positive[row])
+            front += ONE - (key >> uint64(63))
+            back -= key >> uint64(63)
+    return int(positives)

@@ -1,7 +1,8 @@
 """Ordering with the compiled kernels: which to run, on which rows, on which thread.
 
 A sample decides the route. Scores with few distinct values are counted in a hash table (`hashing`). Others
-are dealt into buckets (`buckets`), which are sorted and read one at a time (`sweeps`).
+are dealt into buckets (`buckets`), which are sorted and read one at a time (`sweeps`). For the areas alone, rare
+positives are sorted and the negatives only counted against them (`rare`).
 """
 
 from itertools import pairwise
@@ -9,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocpr.kernels import buckets, hashing, plain, sweeps, threads
+from rocpr.kernels import buckets, hashing, plain, rare, sweeps, threads
+from rocpr.kernels.grid import Grid
+from rocpr.kernels.jit import part
 from rocpr.kernels.keys import TOP_BIT, ZERO, Code, encoding, sample_keys
 from rocpr.kernels.plain import Cells
 from rocpr.results import Array, BoolArray, FloatArray, IntArray
@@ -19,6 +22,10 @@ BUCKET_ROWS = 20_000
 CHUNK_ROWS = 1 << 18
 MOST_SEEN_ONCE = 0.6
 """If more of the sample than this has no twin, there are too many values to hash."""
+RARE, FEWEST_FOR_RARE = 20, 20_000
+"""Positives are rare at one row in RARE, given enough rows to repay a grid over them."""
+_MOST_RARE = 150_000
+"""With more positives, their grid no longer stays in the cache."""
 _MOST_BUCKETS = 4096
 _MOST_TASKS = 64
 _LEAST_SAMPLE = 4096
@@ -66,12 +73,18 @@ class Job:
 
     def fold(self) -> tuple[int, int, int, float, float] | Cells:
         """The sums of `sweeps.fold_buckets` and both classes' masses, or the cells if that is quicker."""
+        rows = len(self.bits)
+        is_rare = rows >= FEWEST_FOR_RARE and np.count_nonzero(self.is_positive) <= min(rows / RARE, _MOST_RARE)
         if self._is_small():
+            if is_rare:
+                return self._fold_rare()
             keys, starts, totals = self._deal_in_two()
             return *sweeps.fold_buckets(keys, None, starts, _HALVES, (0.0, 0.0), totals), *totals
-        sample = self._sample()
+        sample = self.sample()
         if (cells := self._count_few_values(sample)) is not None:
             return cells
+        if is_rare:
+            return self._fold_rare()
         dealt = self._deal(sample)
         totals = tuple(dealt.above[-1].tolist())
 
@@ -86,13 +99,13 @@ class Job:
         if self._is_small():
             keys, starts, _ = self._deal_in_two()
             return self._sweep(_Dealt(keys, None, starts, _HALVES, np.empty(0)), 2)
-        sample = self._sample()
+        sample = self.sample()
         cells = self._count_few_values(sample)
         return cells or self._sweep(self._deal(sample), 2 if self.loads is None else 4)
 
     def rank(self) -> tuple[Array, IntArray]:
         """As `plain.rank`. The loads must be the rows' numbers."""
-        dealt = self._deal(self._sample())
+        dealt = self._deal(self.sample())
         scores, sums = self._sweep(dealt, 2)
         assert dealt.loads is not None
         order, places = dealt.loads, np.empty(len(self.bits), np.intp)
@@ -105,6 +118,35 @@ class Job:
 
         threads.run(place, self._chunks())
         return scores, places
+
+    def _fold_rare(self) -> tuple[int, int, int, float, float]:
+        chosen = self.is_positive.view(bool).nonzero()[0]
+        weights = None if self.loads is None else self.loads.take(chosen)
+        positives = self.bits.take(chosen).view(self.held), np.ones(len(chosen), bool), weights, self.lower_is_positive
+        scores, sums = (
+            plain.tabulate(*positives) if weights is not None and len(chosen) < 2000 else Job(*positives).tabulate()
+        )
+        edges = np.empty(len(scores) + 3, np.uint64)
+        rare.list_edges(_frozen(np.ascontiguousarray(scores), self.bits.dtype), self.code, edges)
+        grid = Grid.over(edges[1:-2], rare.CELLS_PER_POSITIVE)
+        earlier = np.zeros(int(grid.extent[3]) + 1, np.uint32)
+        rare.count_earlier(edges[1:-2], *grid, earlier)
+
+        def count(rows: slice) -> Array:
+            weights = part(self.loads, rows)
+            masses = np.zeros(2 * len(edges), np.uint32 if weights is None else float)
+            rare.count_negatives(
+                self.bits[rows], self.is_positive[rows], weights, self.code, edges, *grid, earlier, masses
+            )
+            return masses
+
+        # Each chunk has its own masses, so with many positives there are few chunks.
+        size = min(max(CHUNK_ROWS, len(self.bits) // 64, 8 * len(edges)), 1 << 31)
+        positive, negative = np.zeros((2, 2 * len(edges) - 1))
+        positive[2:-3:2] = sums[0]
+        for masses in threads.run(count, threads.slices(len(self.bits), size)):
+            negative += masses[:-1]
+        return sweeps.fold_cells(positive, negative)
 
     def _is_small(self) -> bool:
         return len(self.bits) <= FITS_IN_CACHE and self.loads is None
@@ -120,7 +162,7 @@ class Job:
     def _bucket_count(self) -> int:
         return min(len(self.bits) // BUCKET_ROWS + 2, _MOST_BUCKETS)
 
-    def _sample(self) -> Array:
+    def sample(self) -> Array:
         """Sorted keys, a whole number of times as many as planning the buckets takes."""
         needed = self._bucket_count() * buckets.SAMPLES_PER_BUCKET
         sample = np.empty(needed * -(-min(_LEAST_SAMPLE, len(self.bits) // 16 + 1) // needed), np.uint64)
@@ -138,7 +180,7 @@ class Job:
             nonlocal too_many
             values = np.empty(0 if too_many else hashing.MOST_VALUES, self.bits.dtype)
             masses, squares = np.zeros((2, 2 * len(values)))
-            weights = None if self.loads is None else self.loads[rows]
+            weights = part(self.loads, rows)
             found = hashing.count_values(self.bits[rows], self.is_positive[rows], weights, values, masses, squares)
             too_many |= found < 0
             kept = [masses] if weights is None else [masses, squares]
@@ -156,9 +198,9 @@ class Job:
         sizes = np.zeros((len(chunks), len(plan.edges), 2), np.intp)
 
         def assign(chunk: int) -> None:
-            part = chunks[chunk]
+            span = chunks[chunk]
             counts = np.zeros(sizes[chunk].size, np.intp)  # its own memory, which no other thread touches
-            buckets.assign(self.bits[part], self.is_positive[part], self.code, *plan, assigned[part], counts)
+            buckets.assign(self.bits[span], self.is_positive[span], self.code, *plan, assigned[span], counts)
             sizes[chunk].flat = counts
 
         threads.run(assign, range(len(chunks)))
@@ -169,13 +211,13 @@ class Job:
         loads = None if self.loads is None else np.empty(rows)
 
         def deal(chunk: int) -> Array:
-            part = chunks[chunk]
-            is_positive, targets = self.is_positive[part], assigned[part]
-            buckets.deal(self.bits[part], is_positive, self.code, targets, cursors[chunk].copy(), keys)
+            span = chunks[chunk]
+            is_positive, targets = self.is_positive[span], assigned[span]
+            buckets.deal(self.bits[span], is_positive, self.code, targets, cursors[chunk].copy(), keys)
             if self.loads is None or loads is None:
                 return sizes[chunk]  # type: ignore[no-any-return]
             masses = np.zeros(sizes[chunk].size)
-            buckets.deal_loads(self.loads[part], is_positive, targets, cursors[chunk].copy(), loads, masses)
+            buckets.deal_loads(self.loads[span], is_positive, targets, cursors[chunk].copy(), loads, masses)
             return masses.reshape(-1, 2)
 
         masses = np.sum(threads.run(deal, range(len(chunks))), axis=0, dtype=float)[:, ::-1]

@@ -1,4 +1,4 @@
-"""How kernels are compiled, and the two machine-level operations that they need."""
+"""How kernels are compiled, and the few low-level operations that they need."""
 
 import zlib
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from rocpr.progress import announce
 
@@ -51,6 +51,22 @@ event.register("numba:compile", _Announcer())
 def step(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def part(array: Any, rows: slice) -> Any:
+    """`array[rows]`, or None for None. Written as a condition, Numba would test and count references for each row."""
+    return None if array is None else array[rows]
+
+
+@overload(part)  # type: ignore[untyped-decorator]
+def _compiled_part(array: Any, rows: Any) -> Any:
+    def nothing(array: Any, rows: Any) -> None:
+        return None
+
+    def some(array: Any, rows: Any) -> Any:
+        return array[rows]
+
+    return nothing if array is numba.types.none else some
 
 
 def _prefetch(context: Any, array: Any, index: Any) -> Any:

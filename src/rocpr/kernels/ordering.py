@@ -4,6 +4,9 @@ Loading the kernels takes about half a second, so a process uses NumPy until it 
 one call or in many, for that to pay. Both routes give the same cells.
 """
 
+import contextlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,6 +45,17 @@ def _kernels_for(scores: Array, has_loads: bool) -> "type[Job] | None":
     return _job
 
 
+@contextlib.contextmanager
+def loading_meanwhile(rows: int) -> Iterator[None]:
+    """If ordering this many rows will need the kernels, load them while the block, such as reading a file, runs."""
+    if _job is not None or rows <= WORTH_LOADING:
+        yield
+        return
+    with ThreadPoolExecutor(1) as loader:
+        loader.submit(lambda: _load()(np.zeros(1), np.zeros(1, bool), None, False).sample())
+        yield
+
+
 def warm_up() -> None:
     """Load the compiled kernels for float64 scores now, compiling them if this is the first time ever.
 
@@ -51,7 +65,8 @@ def warm_up() -> None:
     job = _load()
     for rows in (2, 200_000):
         scores = np.arange(rows, dtype=float)
-        job(scores, scores % 2 == 0, None, False).fold()
+        for one_in in (2, 100):
+            job(scores, scores % one_in == 0, None, False).fold()
         job(scores, scores % 2 == 0, None, False).tabulate()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float64, int64, uint64
 
 from rocpr.kernels import terms
-from rocpr.kernels.jit import choose, kernel, step
+from rocpr.kernels.jit import choose, kernel, part, step
 from rocpr.kernels.keys import ONE, TOP_BIT, ZERO, Code, bits_of
 from rocpr.kernels.sorting import make_space, sort_bucket
 from rocpr.results import Array
@@ -41,7 +41,7 @@ def _ends_tie(keys: Array, i: Any) -> bool:
 
 @step
 def _if_positive(weight: Any, key: Any) -> Any:
-    return uint64(choose(key & ONE == ONE, float64(weight).view(uint64), ZERO)).view(float64)
+    return weight * int64(key & ONE)
 
 
 @step
@@ -62,6 +62,21 @@ def _accumulate(keys: Array, weights: Array | None, tp: Array, fp: Array) -> Any
     return cell - ONE
 
 
+@step
+def _add_terms(
+    tp: Array, fp: Array, cells: Any, totals: tuple[float, float], sums: tuple[Any, Any, Any]
+) -> tuple[int, int, int]:
+    pair_unit, positive_unit = fixed_point_unit(totals[0] * totals[1]), fixed_point_unit(totals[0])
+    lost, found, positives = sums
+    for before in range(cells):
+        cell = before + ONE
+        positive, negative = tp[cell] - tp[before], fp[cell] - fp[before]
+        lost += int64(np.rint(lost_pairs(positive, negative, fp[cell]) * pair_unit))
+        found += int64(np.rint(found_precision(positive, tp[cell], fp[cell]) * positive_unit))
+        positives += int64(np.rint(positive * positive_unit))
+    return lost, found, positives
+
+
 @kernel
 def fold_buckets(
     keys: Array,
@@ -74,26 +89,31 @@ def fold_buckets(
     """Add up the terms of both areas. `above` holds the two classes' masses in earlier buckets."""
     spread, spread_weights, slots, crowds = _space_for(starts, edges)
     tp, fp = spread.view(float64), slots.view(float64)
-    pair_unit, positive_unit = fixed_point_unit(totals[0] * totals[1]), fixed_point_unit(totals[0])
-    lost = found = positives = int64(0)
+    sums = 0, 0, 0
     for bucket in range(len(starts) - 1):
         rows = slice(starts[bucket], starts[bucket + 1])
         if rows.start == rows.stop:
             continue
-        bucket_weights = None if weights is None else weights[rows]
+        bucket_weights = part(weights, rows)
         if _needs_sorting(edges, bucket):
             sort_bucket(keys[rows], bucket_weights, spread, spread_weights, slots, crowds)
         tp[0], fp[0] = above
         cells = _accumulate(keys[rows], bucket_weights, tp, fp)
         above = tp[cells], fp[cells]
-        for before in range(cells):
-            cell = before + ONE
-            positive, negative = tp[cell] - tp[before], fp[cell] - fp[before]
-            lost += int64(np.rint(lost_pairs(positive, negative, fp[cell]) * pair_unit))
-            precise = found_precision(positive, tp[cell], fp[cell])
-            found += int64(np.rint(precise * positive_unit))
-            positives += int64(np.rint(positive * positive_unit))
-    return int(lost), int(found), int(positives)
+        sums = _add_terms(tp, fp, cells, totals, sums)
+    return sums
+
+
+@kernel
+def fold_cells(positive: Array, negative: Array) -> tuple[int, int, int, float, float]:
+    """What `fold_buckets` gives, and the two classes' masses, from the masses at each score."""
+    tp, fp = np.empty(len(positive) + 1), np.empty(len(positive) + 1)
+    tp[0] = fp[0] = tp_so_far = fp_so_far = 0.0
+    for cell in range(len(positive)):
+        tp[cell + 1] = tp_so_far = tp_so_far + positive[cell]
+        fp[cell + 1] = fp_so_far = fp_so_far + negative[cell]
+    lost, found, positives = _add_terms(tp, fp, uint64(len(positive)), (tp_so_far, fp_so_far), (0, 0, 0))
+    return lost, found, positives, tp_so_far, fp_so_far
 
 
 @kernel
@@ -110,7 +130,7 @@ def tabulate_buckets(keys: Array, loads: Array | None, starts: Array, edges: Arr
         if rows.start == rows.stop:
             continue
         bucket_keys, top_bit = keys[rows], edges[bucket] & TOP_BIT
-        bucket_loads = None if loads is None else loads[rows]
+        bucket_loads = part(loads, rows)
         if _needs_sorting(edges, bucket):
             sort_bucket(bucket_keys, bucket_loads, spread, spread_loads, slots, crowds)
         if loads is not None and len(columns) == 4:

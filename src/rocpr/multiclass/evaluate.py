@@ -191,7 +191,7 @@ class Multiclass(Mapping[Any, Evaluation], Shown):
 
     def _undefined_note(self) -> str:
         names = listing([repr(label) for label in self.undefined])
-        return f"No row, or every row, has class {names}, so its areas are undefined and means leave it out."
+        return f"For {names}, the areas are undefined without rows both in and out of the class, and enter no mean."
 
 
 def several_models(

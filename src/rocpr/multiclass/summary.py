@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from rocpr.display import Block, Grid, Shown, number
 from rocpr.errors import plural
 from rocpr.evaluation.summary import HEADLINES, headline_header
-from rocpr.groups.ledger import Ledger, label_of
+from rocpr.groups.ledger import Ledger, Spread, label_of
 from rocpr.multiclass.averages import AVERAGES, Average
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.results import Estimate, cached
@@ -96,15 +98,24 @@ class SlicedAverages(Shown):
             {"group": key, "rows": part.rows, "undefined_classes": part.undefined, **both}
             for (key, part), both in zip(self.slices.items(), self.estimates, strict=True)
         ]
-        return {"average": self.average, "groups": groups}
+        return {"average": self.average, "groups": groups, "between_groups": self.spreads()}
 
     def blocks(self) -> list[Block]:
         rows = [
             [label_of(key), f"{part.rows:,}", f"{len(part):,}", *_cells(part, self.average, both)]
             for (key, part), both in zip(self.slices.items(), self.estimates, strict=True)
         ]
-        title = f"{next(iter(self.slices.values())).name}, {self.average}"
-        return [Grid([title, "Rows", "Classes", *headline_header(self.level), "No skill"], rows)]
+        title = f"{next(iter(self.slices.values())).name}, {self.average}, in each"
+        spreads = [
+            f"{each.display} has mean {number(spread.mean)} and SD {number(spread.sd)}"
+            for each in HEADLINES
+            if (spread := self.spreads().get(each.name))
+        ]
+        grid = Grid([title, "Rows", "Classes", *headline_header(self.level), "No skill"], rows)
+        return [grid, f"Between these, {'; '.join(spreads)}."]
+
+    def spreads(self) -> dict[str, Spread]:
+        return {name: Spread.of(np.array([both[name].value for both in self.estimates])) for name in self.estimates[0]}
 
 
 def _both_areas(model: Multiclass, average: Average, level: float) -> dict[str, Estimate]:

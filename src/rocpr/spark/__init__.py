@@ -51,7 +51,7 @@ def evaluate(  # type: ignore[misc]
     for curves with `points=`. The executors need rocpr installed.
     """
     if find_spec("pyspark") is None:
-        raise InputError("rocpr.spark needs PySpark. Install it with: pip install 'rocpr[spark]'")
+        raise InputError("rocpr.spark needs PySpark. In your clone of rocpr, run: pip install '.[spark]'")
     from rocpr.inputs.rows import prepare
     from rocpr.spark import columns, counting
     from rocpr.streaming.census import Census

@@ -65,7 +65,7 @@ class SparkGroups(Groups):
         if counted.census.rows != self._sizes[place]:
             raise changed()
         basis = counted.census.basis()
-        table = counted.table(replace(basis, units=self._reader.rescaled(basis.units)))
+        table = counted.table(replace(basis, units=self._reader.rescaled(basis.units), restated=self._rows.restated))
         return Evaluation(self.name, table, self.overall.classes, counted.census.rows)
 
     def _areas(self, level: float) -> Ledger:

@@ -20,7 +20,7 @@ from rocpr.evaluation.evaluate import Evaluation
 from rocpr.inference import figures
 from rocpr.kernels import terms
 from rocpr.kernels.plain import Cells
-from rocpr.results import Array, BoolArray, Threshold, cached
+from rocpr.results import Array, BoolArray, cached
 from rocpr.streaming.census import Census
 from rocpr.streaming.piles import Part, Pile, merge
 
@@ -155,12 +155,6 @@ class ApproximateEvaluation(Evaluation):
         if (name := figures.canonical(area)) not in known:
             raise unknown("bounded area", area, known)
         return known[name]
-
-    def to_dict(self, threshold: Threshold | None = None) -> dict[str, Any]:
-        result = super().to_dict(threshold)
-        for name, bounds in self.count_table.bounds.items():
-            result["models"][0][name]["bounds"] = bounds._asdict()
-        return result
 
 
 def approximation_note(name: str, table: BinnedTable) -> str:
