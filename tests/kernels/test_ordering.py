@@ -22,7 +22,6 @@ def route(request, monkeypatch):
     """Send even a few rows down one route, in several chunks and buckets."""
     monkeypatch.setattr(ordering, "_job", None if request.param == "numpy" else compiled.Job)
     monkeypatch.setattr(ordering, "WORTH_LOADING", float("inf"))
-    monkeypatch.setattr(ordering, "FEWEST_WITH_LOADS", 1)
     if request.param == "rare":
         monkeypatch.setattr(compiled, "RARE", 1)
         monkeypatch.setattr(compiled, "FEWEST_FOR_RARE", 0)

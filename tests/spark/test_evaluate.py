@@ -132,5 +132,5 @@ def test_slices_are_those_of_evaluate_groups(spark, monkeypatch):
     expected = rocpr.evaluate_groups("y", "p", data=rows, weights="w", **options)
     assert list(found) == list(expected)
     assert (found.overall.rows, found.overall.dropped) == (599, 1)
-    for threshold in (0.5, dict(zip(list(expected)[1:], (0.1, 1.0), strict=True))):
+    for threshold in (0.5, dict(zip(expected, (0.3, 0.1, 1.0), strict=True))):
         assert_frame_equal(found.table(threshold), expected.table(threshold), rel_tol=1e-9, abs_tol=0)

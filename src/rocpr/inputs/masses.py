@@ -16,14 +16,18 @@ _SMALLEST = 2.0**-400
 
 
 def extremes(values: Array) -> tuple[float, float]:
+    if len(values) <= 4096:
+        return values.item(values.argmin()), values.item(values.argmax())
     blocks = threads.run(lambda rows: (values[rows].min(), values[rows].max()), threads.slices(len(values), BLOCK))
     return float(min(low for low, _ in blocks)), float(max(high for _, high in blocks))
 
 
 def check(values: Array, noun: str, name: str, locate: Callable[[int], str]) -> tuple[FloatArray, float, float]:
     """Weights or counts as float64, with the least and the greatest."""
-    with np.errstate(over="ignore"):
-        masses = values.astype(float, copy=False)
+    masses = values
+    if values.dtype != np.float64:
+        with np.errstate(over="ignore"):
+            masses = values.astype(float)
     least, greatest = extremes(masses)
 
     def refuse(wrong: BoolArray, fault: str, cure: str) -> InputError:

@@ -8,7 +8,7 @@ that would fill a bucket gets one to itself, and that bucket is never sorted.
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint64
+from numpy import int64, uint64
 
 from rocpr.kernels.grid import BLOCK, Grid, cell_at, last_not_above, read_block
 from rocpr.kernels.jit import kernel, prefetch
@@ -96,20 +96,31 @@ def deal_loads(loads: Array, is_positive: Array, buckets: Array, cursors: Array,
 
 
 @kernel
-def deal_in_two(bits: Array, is_positive: Array, code: Code, keys: Array, starts: Array) -> int:
-    """For rows that fit in the cache as they are: one bucket for each top bit. Returns the positives."""
-    positives = later = ZERO
-    for row in range(uint64(len(bits))):
+def deal_in_two(
+    bits: Array, is_positive: Array, loads: Array | None, code: Code, keys: Array, dealt: Array | None, starts: Array
+) -> tuple[float, float]:
+    """For rows that fit in the cache as they are: one bucket for each top bit. Returns each class's mass."""
+    count, positives, later = uint64(len(bits)), ZERO, ZERO
+    for row in range(count):
         key = key_of(bits[row], code)
         keys[row] = marked(key, is_positive[row])
         positives += uint64(is_positive[row] != 0)
         later += key >> uint64(63)
-    starts[0], starts[1], starts[2] = 0, uint64(len(bits)) - later, len(bits)
-    if ZERO < later < uint64(len(bits)):  # the scores have both signs, so fill from both ends instead
-        front, back = ZERO, uint64(len(bits)) - ONE
-        for row in range(uint64(len(bits))):
+    starts[0], starts[1], starts[2] = 0, count - later, count
+    positive, negative = float(positives), float(count - positives)
+    if loads is not None and dealt is not None:
+        positive = negative = 0.0
+        for row in range(count):
+            dealt[row] = loads[row]
+            if_positive = loads[row] * int64(keys[row] & ONE)
+            positive, negative = positive + if_positive, negative + (loads[row] - if_positive)
+    if ZERO < later < count:  # the scores have both signs, so fill from both ends instead
+        front, back = ZERO, count - ONE
+        for row in range(count):
             key = key_of(bits[row], code)
             keys[front] = keys[back] = marked(key, is_positive[row])
+            if loads is not None and dealt is not None:
+                dealt[front] = dealt[back] = loads[row]
             front += ONE - (key >> uint64(63))
             back -= key >> uint64(63)
-    return int(positives)
+    return positive, negative

@@ -78,8 +78,8 @@ class Job:
         if self._is_small():
             if is_rare:
                 return self._fold_rare()
-            keys, starts, totals = self._deal_in_two()
-            return *sweeps.fold_buckets(keys, None, starts, _HALVES, (0.0, 0.0), totals), *totals
+            keys, loads, starts, totals = self._deal_in_two()
+            return *sweeps.fold_buckets(keys, loads, starts, _HALVES, (0.0, 0.0), totals), *totals
         sample = self.sample()
         if (cells := self._count_few_values(sample)) is not None:
             return cells
@@ -96,16 +96,12 @@ class Job:
         return lost, found, positives, *totals
 
     def tabulate(self) -> Cells:
-        if self._is_small():
-            keys, starts, _ = self._deal_in_two()
-            return self._sweep(_Dealt(keys, None, starts, _HALVES, np.empty(0)), 2)
-        sample = self.sample()
-        cells = self._count_few_values(sample)
-        return cells or self._sweep(self._deal(sample), 2 if self.loads is None else 4)
+        cells = None if self._is_small() else self._count_few_values(self.sample())
+        return cells or self._sweep(self._dealt(), 2 if self.loads is None else 4)
 
     def rank(self) -> tuple[Array, IntArray]:
         """As `plain.rank`. The loads must be the rows' numbers."""
-        dealt = self._deal(self.sample())
+        dealt = self._dealt()
         scores, sums = self._sweep(dealt, 2)
         assert dealt.loads is not None
         order, places = dealt.loads, np.empty(len(self.bits), np.intp)
@@ -123,9 +119,7 @@ class Job:
         chosen = self.is_positive.view(bool).nonzero()[0]
         weights = None if self.loads is None else self.loads.take(chosen)
         positives = self.bits.take(chosen).view(self.held), np.ones(len(chosen), bool), weights, self.lower_is_positive
-        scores, sums = (
-            plain.tabulate(*positives) if weights is not None and len(chosen) < 2000 else Job(*positives).tabulate()
-        )
+        scores, sums = Job(*positives).tabulate()
         edges = np.empty(len(scores) + 3, np.uint64)
         rare.list_edges(_frozen(np.ascontiguousarray(scores), self.bits.dtype), self.code, edges)
         grid = Grid.over(edges[1:-2], rare.CELLS_PER_POSITIVE)
@@ -149,15 +143,26 @@ class Job:
         return sweeps.fold_cells(positive, negative)
 
     def _is_small(self) -> bool:
-        return len(self.bits) <= FITS_IN_CACHE and self.loads is None
+        return len(self.bits) <= FITS_IN_CACHE
 
     def _chunks(self) -> list[slice]:
         return threads.slices(len(self.bits), max(CHUNK_ROWS, len(self.bits) // 256))
 
-    def _deal_in_two(self) -> tuple[Array, IntArray, tuple[float, float]]:
+    def _dealt(self) -> _Dealt:
+        if not self._is_small():
+            return self._deal(self.sample())
+        keys, loads, starts, _ = self._deal_in_two()
+        return _Dealt(keys, loads, starts, _HALVES, np.empty(0))
+
+    def _deal_in_two(self) -> tuple[Array, FloatArray | None, IntArray, tuple[float, float]]:
         keys, starts = np.empty(len(self.bits), np.uint64), np.empty(3, np.intp)
-        positives = float(buckets.deal_in_two(self.bits, self.is_positive, self.code, keys, starts))
-        return keys, starts, (positives, len(keys) - positives)
+        loads = None if self.loads is None else np.empty(len(keys))
+        return (
+            keys,
+            loads,
+            starts,
+            buckets.deal_in_two(self.bits, self.is_positive, self.loads, self.code, keys, loads, starts),
+        )
 
     def _bucket_count(self) -> int:
         return min(len(self.bits) // BUCKET_ROWS + 2, _MOST_BUCKETS)

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from rocpr.kernels.compiled import Job
 
 WORTH_LOADING = 2_000_000
-FEWEST_WITH_LOADS = 20_000
 _ROWS_A_CALL_COSTS = 3_000
 
 _job: "type[Job] | None" = None
@@ -34,10 +33,10 @@ def _load() -> "type[Job]":
     return Job
 
 
-def _kernels_for(scores: Array, has_loads: bool) -> "type[Job] | None":
+def _kernels_for(scores: Array) -> "type[Job] | None":
     global _rows_ordered
     rows = len(scores)
-    if rows < (FEWEST_WITH_LOADS if has_loads else 1) or scores.itemsize > 8:
+    if rows == 0 or scores.itemsize > 8:
         return None
     if _job is None:
         _rows_ordered += rows + _ROWS_A_CALL_COSTS
@@ -72,7 +71,7 @@ def warm_up() -> None:
 
 def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lower_is_positive: bool) -> Cells:
     """Each distinct score with the mass of each class at it. Weights must be above zero."""
-    if job := _kernels_for(scores, weights is not None):
+    if job := _kernels_for(scores):
         return job(scores, is_positive, weights, lower_is_positive).tabulate()
     return plain.tabulate(scores, is_positive, weights, lower_is_positive)
 
@@ -84,14 +83,14 @@ def fold(
     lower_is_positive: bool,
 ) -> tuple[int, int, int, float, float] | Cells:
     """The fixed-point sums behind both areas, without keeping the cells; or the cells, where quicker."""
-    if job := _kernels_for(scores, weights is not None):
+    if job := _kernels_for(scores):
         return job(scores, is_positive, weights, lower_is_positive).fold()
     return plain.tabulate(scores, is_positive, weights, lower_is_positive)
 
 
 def rank(scores: Array, lower_is_positive: bool) -> tuple[Array, IntArray]:
     """The distinct scores, the most suspect first, and each row's place among them."""
-    if job := _kernels_for(scores, True):
+    if job := _kernels_for(scores):
         row_numbers = np.arange(len(scores), dtype=float)
         return job(scores, np.zeros(len(scores), bool), row_numbers, lower_is_positive).rank()
     return plain.rank(scores, lower_is_positive)
