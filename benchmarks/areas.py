@@ -44,16 +44,29 @@ def race(title, area, labels, scores, target, weights=None, slow_peers=True):
 
 def shapes(scores):
     log_odds = np.log(scores / (1 - scores))
+    centred = log_odds - log_odds.mean()
     return {
         "log odds": log_odds,
         "sorted": np.sort(scores),
         "reversed": np.sort(scores)[::-1].copy(),
         "all equal": np.full(ROWS, 0.25),
-        "piled at 0 and 1": 1 / (1 + np.exp(-15 * log_odds)),
-        "clipped to 0 and 1": log_odds.clip(0, 1),
-        "within 1e-9, one outlier": np.append(1e9, 0.5 + 1e-9 * scores[1:]),
+        "piled at 0 and 1": 1 / (1 + np.exp(-15 * centred)),
+        "clipped to 0 and 1": centred.clip(0, 1),
+        "within 1e-9, one outlier": np.where(scores == scores.max(), 1e9, 0.5 + 1e-9 * scores),
         "600 orders of magnitude": 10 ** (600 * scores - 300),
     }
+
+
+def time_shapes(title, labels, scores):
+    section(f"`roc_auc`, 10M rows, {title}")
+    usual, value = timed(lambda: rocpr.roc_auc(labels, scores))
+    for name, shaped in shapes(scores).items():
+        if name in ("sorted", "reversed"):
+            own = labels[scores.argsort()][:: 1 if name == "sorted" else -1].copy()
+        else:
+            own = labels
+        within(name, timed(lambda own=own, shaped=shaped: rocpr.roc_auc(own, shaped))[0], "usual", usual, 3)
+    return value
 
 
 def extra_bytes_a_row(call):
@@ -87,14 +100,8 @@ def main():
     agree(curve.y, theirs[0][-2::-1])
     faster("`evaluate(...).pr()`, 10M rows", ours, times, 6)
 
-    section("`roc_auc`, 10M rows")
-    usual, value = timed(lambda: rocpr.roc_auc(labels, scores))
-    for name, shaped in shapes(scores).items():
-        if name in ("sorted", "reversed"):
-            own = labels[scores.argsort()][:: 1 if name == "sorted" else -1].copy()
-        else:
-            own = labels
-        within(name, timed(lambda own=own, shaped=shaped: rocpr.roc_auc(own, shaped))[0], "usual", usual, 3)
+    time_shapes("1% positive", *scored(ROWS, 0.01))
+    value = time_shapes("50% positive", labels, scores)
     for name, hold in (("pandas", pd.Series), ("Polars", pl.Series), ("Arrow", pa.array)):
         columns = hold(labels), hold(scores)
         ours, found = timed(lambda columns=columns: rocpr.roc_auc(*columns))

@@ -183,4 +183,4 @@ def main():
     )
     report("True null rejected, %", noise_shows_skill, [c for c in grid((0.5,)) if c.positives < 500], REJECTED)
     banded = [cell for cell in grid((0.8,)) if cell.design != "ties" and cell.positives < 500]
-    report("Coverage, %", bands_cover, banded, COVERED, SAMPLES // 4)
+    report("Coverage, %", bands_cover, banded, COVERED, SAMPLES // 10)

@@ -92,6 +92,7 @@ def test_names_stay_text_in_markdown(command, tmp_path):
     [
         (("compare", "--score", "radius"), "only one model"),
         (("compare", "--score", "radius", "--score", "texture", "--threshold", 1), "applies to none"),
+        (("check", "--score", "radius", "--require", "roc_auc>=80"), "lies from 0 to 1"),
         (("check", "--score", "radius"), "nothing to check"),
         (("check", "--score", "radius", "--require", "roc_auc"), "in quotes"),
         (("check", "--score", "radius", "--require", "recall>0.5"), "--threshold"),

@@ -212,6 +212,8 @@ def test_the_area_under_given_points(command, tmp_path):
         (("evaluate", *NEW, "--bogus"), "--bogus"),
         (("evaluate", TICKETS, "--label", "topic", "--score-prefix", "nw_"), "fewer than two columns"),
         (("curve", *NEW, "-o", FRAUD), "is an input"),
+        (("curve", *NEW, "--kind", "outroc", "--weight", "weight"), "cannot carry weights"),
+        (("threshold", *NEW, "--by", "country", "--prevalence", "0.002", "--top", "500"), "--per"),
         (("curve", *NEW, "--x", "fpr"), "both --x and --y"),
     ],
 )
@@ -219,3 +221,37 @@ def test_a_mistake_exits_2_with_its_cause(command, arguments, message):
     done = command(*arguments)
     assert (done.status, done.out) == (2, "")
     assert message in done.err
+
+
+def test_a_figure_that_is_asked_for_is_given_for_each_slice_too(command, fraud):
+    model = command("evaluate", *NEW, "--by", "country", "--fpr", 0, 0.1, "--json").json()["models"][0]
+    found = {each.get("group"): each["value"] for each in model["metrics"]}
+    assert found["BR"] == rocpr.evaluate("fraud", "new", data=fraud.filter(country="BR")).roc_auc(fpr=(0, 0.1))
+    assert set(found) == {None, "BR", "DE", "GB", "JP", "US"}
+
+
+def test_one_weak_slice_does_not_hide_the_others_thresholds(command):
+    goal = ("--at-least", "precision=0.9", "--confidence", 0.95, "--resamples", 0)
+    done = command("threshold", *NEW, "--by", "country", *goal, "--json")
+    assert "No threshold for slice 'BR'" in done.err
+    assert "US" in [each["group"] for each in done.json()["models"]]
+
+
+def test_flagging_nothing_works_above_an_infinite_score(command, tmp_path):
+    (tmp_path / "d.csv").write_text("y,s\n0,inf\n0,inf\n1,.9\n0,.2\n1,.8\n")
+    done = command("threshold", tmp_path / "d.csv", "--top", 1, "-o", tmp_path / "o.csv")
+    assert "Flag nothing" in done.out
+    assert pl.read_csv(tmp_path / "o.csv")["flagged"].to_list() == [0] * 5
+
+
+def test_a_column_name_is_never_a_pattern(command, tmp_path):
+    (tmp_path / "d.csv").write_text("y,s,^g$\n" + "".join(f"{k % 2},{k / 10},{'ab'[k // 4]}\n" for k in range(8)))
+    model = command("evaluate", tmp_path / "d.csv", "--by", "^g$", "--json").json()["models"][0]
+    assert [each["group"] for each in model["groups"]] == ["a", "b"]
+
+
+def test_a_file_can_be_compared_from_python(fraud):
+    found = rocpr.compare_file(FRAUD, label="fraud", scores=["old", "new"], weights="weight")
+    assert found.to_dict() == rocpr.compare("fraud", ["old", "new"], weights="weight", data=fraud).to_dict()
+    with pytest.raises(TypeError, match=r"'weight'.*weights"):
+        rocpr.evaluate_file(FRAUD, weight="weight")

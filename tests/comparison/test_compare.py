@@ -132,3 +132,21 @@ def test_models_come_as_a_frame_or_by_name(models):
 def test_bad_requests_are_refused(models, call, message):
     with pytest.raises(rocpr.InputError, match=message):
         call(rocpr.compare(*models))
+
+
+def test_slices_that_share_rows_or_clusters_are_not_separate_samples(models):
+    labels, scores = models
+    row = np.arange(600)
+    nested, crossed = (
+        rocpr.evaluate_groups(labels, scores["a"], by=row % 2, cluster=each) for each in (row % 100, row // 2)
+    )
+    assert nested[0].unpaired_difference(nested[1]).value == nested[0].roc_auc() - nested[1].roc_auc()
+    for one, other in ((crossed[0], crossed[1]), (nested[0], nested.overall), (nested[0], nested[0])):
+        with pytest.raises(rocpr.InputError, match="not separate"):
+            one.unpaired_difference(other)
+
+
+def test_a_summary_says_when_a_test_rests_on_too_few_rows():
+    labels, scores = binormal(100, 0.04)
+    both = rocpr.compare(labels, {"a": scores, "b": scores.round()})
+    assert "With only 4 positives, this test" in " ".join(str(both).split())

@@ -82,6 +82,7 @@ def test_counts_past_32_bits_are_exact():
         ({"counts": [2**52] * 8}, "2\\^53"),
         ({"prevalence": 2}, "between 0 and 1"),
         ({"prevalence": "1%"}, "between 0 and 1"),
+        ({"lower_is_positive": "no"}, "True or False"),
         ({"missing": "ignore"}, "'error' or 'drop'"),
     ],
 )

@@ -11,7 +11,7 @@ import numpy as np
 
 from rocpr import areas, measures, points
 from rocpr.areas import Range
-from rocpr.counts import Pair, Stretch, Table
+from rocpr.counts import Pair, Stretch, Table, running_share
 from rocpr.measures import Confusion, Measure
 from rocpr.results import FloatArray, Threshold
 
@@ -73,14 +73,15 @@ def of_average_precision(table: Table) -> Influence:
     def totals(stretch: Stretch) -> list[Any]:
         return [change.sum(axis=0) for change in changes(stretch)[1:]]
 
-    from_here = np.cumsum(table.map(totals)[::-1], axis=0)[::-1]
+    own = table.map(totals)
+    from_here = np.cumsum(own[::-1], axis=0)[::-1]
     per_positive = 1 / table.totals[0]
 
     def influence(stretch: Stretch) -> Pair:
         precision, rise, fall = changes(stretch)
-        rise_below, fall_below = from_here[stretch.number]
-        rise += rise_below - rise.cumsum(axis=0)
-        fall += fall_below - fall.cumsum(axis=0)
+        for change, total, below in zip((rise, fall), own[stretch.number], from_here[stretch.number], strict=True):
+            change -= running_share(change, total)
+            change += below
         return (precision + rise) * per_positive, fall * (-per_positive * stretch.negative_factor)
 
     return influence

@@ -122,7 +122,8 @@ class Job:
         scores, sums = Job(*positives).tabulate()
         edges = np.empty(len(scores) + 3, np.uint64)
         rare.list_edges(_frozen(np.ascontiguousarray(scores), self.bits.dtype), self.code, edges)
-        grid = Grid.over(edges[1:-2], rare.CELLS_PER_POSITIVE)
+        outliers = len(scores) // 500
+        grid = Grid.over(edges[1 + outliers : -2 - outliers], rare.CELLS_PER_POSITIVE)
         earlier = np.zeros(int(grid.extent[3]) + 1, np.uint32)
         rare.count_earlier(edges[1:-2], *grid, earlier)
 
