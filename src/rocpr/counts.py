@@ -114,11 +114,12 @@ def _running_sum(masses: FloatArray, total: Any) -> FloatArray:
     return masses.cumsum(axis=0)
 
 
-def running_share(values: FloatArray, total: Any) -> FloatArray:
-    """The running sum of values that add up to at most `total`, in fixed point for the same speed."""
+def sums_from_below(values: FloatArray, total: Any) -> FloatArray:
+    """Each value plus all after it, in fixed point for the same speed. They must add up to `total`."""
     unit = 2.0**61 / np.maximum(total, 1e-280)
     whole = (values * unit).astype(np.int64)
-    return whole.cumsum(axis=0, out=whole) / unit  # type: ignore[no-any-return]
+    whole[::-1].cumsum(axis=0, out=whole[::-1])
+    return whole / unit  # type: ignore[no-any-return]
 
 
 def ends_of_negative_runs(positive: FloatArray) -> BoolArray:

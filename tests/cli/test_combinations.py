@@ -62,7 +62,10 @@ def run(command, tmp_path):
 
 
 def assert_same(found, expected):
-    assert found == (expected and pytest.approx(expected, rel=1e-7, abs=1e-12))
+    def roughly(value):
+        return pytest.approx(value, rel=1e-7, abs=1e-12) if isinstance(value, float) else value
+
+    assert found == (expected and {place: roughly(value) for place, value in expected.items()})
 
 
 @every_command

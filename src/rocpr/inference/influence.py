@@ -11,7 +11,7 @@ import numpy as np
 
 from rocpr import areas, measures, points
 from rocpr.areas import Range
-from rocpr.counts import Pair, Stretch, Table, running_share
+from rocpr.counts import Pair, Stretch, Table, sums_from_below
 from rocpr.measures import Confusion, Measure
 from rocpr.results import FloatArray, Threshold
 
@@ -74,14 +74,12 @@ def of_average_precision(table: Table) -> Influence:
         return [change.sum(axis=0) for change in changes(stretch)[1:]]
 
     own = table.map(totals)
-    from_here = np.cumsum(own[::-1], axis=0)[::-1]
+    below = np.cumsum([np.zeros_like(own[0]), *own[:0:-1]], axis=0)[::-1]
     per_positive = 1 / table.totals[0]
 
     def influence(stretch: Stretch) -> Pair:
-        precision, rise, fall = changes(stretch)
-        for change, total, below in zip((rise, fall), own[stretch.number], from_here[stretch.number], strict=True):
-            change -= running_share(change, total)
-            change += below
+        precision, *both = changes(stretch)
+        rise, fall = (sums_from_below(both[k], own[stretch.number][k]) + below[stretch.number][k] for k in (0, 1))
         return (precision + rise) * per_positive, fall * (-per_positive * stretch.negative_factor)
 
     return influence
