@@ -27,7 +27,7 @@ def run_in_shell(command):
     return subprocess.run(["bash", "-c", command], text=True, **shell)
 
 
-def sessions(block):
+def commands_in(block):
     """Each command of a console block, with the output that follows it."""
     return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
 
@@ -44,7 +44,7 @@ def test_snippets_run_as_shown(page, tmp_path, monkeypatch):
         if language == "python":
             program += block
             continue
-        for command, shown in sessions(block):
+        for command, shown in commands_in(block):
             done = run_in_shell(command)
             assert doctest.OutputChecker().check_output(shown, done.stdout, doctest.ELLIPSIS), (
                 f"{command}\n{done.stdout}"

@@ -56,3 +56,12 @@ def test_an_input_is_never_replaced(command):
     done = command("report", "fraud.csv", "--label", "fraud", "--score", "new", "-o", "report.html")
     assert (done.status, "is an input" in done.err) == (2, True)
     assert Path("fraud.csv").read_text().startswith("fraud,")
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict"), [("texture", "more than chance explains"), ("forest", "within what chance")]
+)
+def test_the_opening_says_whether_the_best_model_really_leads(command, tmp_path, other, verdict):
+    data = (ROOT / "examples/data/breast_cancer.csv", "--label", "diagnosis", "--positive", "malignant")
+    command("report", *data, "--score", "logistic", "--score", other, "-o", tmp_path / "r.html")
+    assert f"in average precision is {verdict}" in (tmp_path / "r.html").read_text()

@@ -137,6 +137,15 @@ def test_the_bootstrap_matches_scipys(sample, method):
     assert ours.se == pytest.approx(theirs.standard_error, rel=0.04)
 
 
+def test_bca_corrects_for_skew_as_scipy_does():
+    losses = np.random.default_rng(3).lognormal(-2, 1.3, (2, 25))
+    ev = rocpr.evaluate([1] * 25 + [0] * 25, np.append(np.exp(-losses[0]), 1 - np.exp(-losses[1])))
+    theirs = stats.bootstrap(losses, lambda a, b, axis: (a.mean(axis) + b.mean(axis)) / 2, n_resamples=50_000, rng=0)
+    ours, plain = (ev.interval("log_loss", method=method, resamples=50_000) for method in ("bca", "bootstrap"))
+    assert (ours.low, ours.high) == pytest.approx(theirs.confidence_interval, rel=0.03)
+    assert ours.high > 1.08 * plain.high
+
+
 def test_the_cluster_bootstrap_matches_resampling_rows_by_hand(sample):
     labels, scores = sample
     generator, cluster, weights = np.random.default_rng(0), scores.argsort().argsort() // 5, np.arange(90) % 3 + 1.0

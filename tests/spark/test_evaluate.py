@@ -53,6 +53,12 @@ def test_areas_intervals_and_thresholds_are_exact(half_tied):
         assert (choose(found).threshold, choose(found).counts) == (choose(expected).threshold, choose(expected).counts)
 
 
+def test_a_report_is_that_of_the_rows_in_memory(half_tied, tmp_path):
+    pages = [rocpr.report.write(ev, tmp_path / "report.html").read_text() for ev in half_tied]
+    assert all(f"{half_tied[1].average_precision():.3f}" in page for page in pages)
+    assert abs(len(pages[0]) - len(pages[1])) < 2000
+
+
 def test_a_thinned_curve_can_be_plotted(half_tied):
     from matplotlib.figure import Figure
 

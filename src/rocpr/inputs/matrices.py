@@ -89,7 +89,7 @@ def prepare_classes(
     unset = {"positive": None, "prevalence": None, "one_vs_rest": False}
     if unusable := [option(name) for name, default in unset.items() if given.get(name, default) is not default]:
         raise InputError(f"{listing(unusable)} is for two classes, and here every class is judged. Leave it out.")
-    classes = None if classes is None else [each.item() if isinstance(each, np.generic) else each for each in classes]
+    classes = None if classes is None else [each.item() if hasattr(each, "item") else each for each in classes]
     if classes is not None and len(set(classes)) < len(classes):
         raise InputError(f"a class is named twice in {_listed(classes)}. Name each once.")
     data, origin = options.get("data"), options.get("origin", IN_MEMORY)

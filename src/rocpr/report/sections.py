@@ -30,10 +30,22 @@ def reading(models: Models) -> list[str]:
     """The plain reading: of the best of models that share their rows, or else of each."""
     members: list[Any] = list(models.values())
     if isinstance(models, Comparison) and isinstance(members[0], Evaluation):
-        return [summary.reading(members)]
+        return [summary.reading(members), *_lead(models)]
     return _for_each(
         models, [each.reading() if isinstance(each, Evaluation) else _of_classes(each) for each in members]
     )
+
+
+def _lead(models: Comparison[Evaluation]) -> list[str]:
+    """Whether the best model's lead over the next is more than chance, where the rows can tell."""
+    if any(
+        ev.sample is None or ev.blend("roc_auc").too_few() or ev.blend("roc_auc").caution() for ev in models.values()
+    ):
+        return []
+    *_, second, first = sorted(models, key=lambda name: models[name].average_precision())
+    pair = next(each for each in models.pairs("average_precision") if {each.first, each.second} == {first, second})
+    verdict = "more than chance explains" if pair.adjusted_pvalue < 0.05 else "within what chance could give"
+    return [f"Its lead over {second!r} in average precision is {verdict}."]
 
 
 def _of_classes(model: Multiclass) -> str:
