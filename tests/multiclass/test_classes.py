@@ -158,3 +158,16 @@ def test_thresholds_slices_and_dropped_rows(sample):
 def test_doubtful_columns_are_refused(sample, options, message):
     with pytest.raises(rocpr.InputError, match=message):
         rocpr.evaluate_classes(*sample[:2], **options)
+
+
+def test_the_interval_of_macro_average_precision_covers_the_truth_with_small_classes():
+    generator = np.random.default_rng(0)
+
+    def drawn(rows_a_class):
+        labels = np.arange(10).repeat(rows_a_class)
+        scores = generator.normal(size=(len(labels), 10)) + np.eye(10)[labels]
+        return rocpr.evaluate_classes(labels, scores, classes=range(10))
+
+    truth = drawn(15_000).average_precision()
+    found = [drawn(15).interval("average_precision") for _ in range(200)]
+    assert np.mean([each.low <= truth <= each.high for each in found]) >= 0.92

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocpr.counts import CountTable
+from rocpr import areas
+from rocpr.counts import CountTable, Stretch, Table
 from rocpr.errors import InputError, option
 from rocpr.inference import bounds, intervals, sampling, variance
 from rocpr.inference.bootstrap import Resampler, check_draws
-from rocpr.inference.figures import Figure
+from rocpr.inference.figures import AVERAGE_PRECISION, Figure
 from rocpr.inference.intervals import RESAMPLES
 from rocpr.inference.variance import Model, critical_value
 from rocpr.inputs.masses import check_share
@@ -73,6 +74,12 @@ class Blend(NamedTuple):
         falls = [sampling.shortfall(term.model.table, term.figure, fraction) for term in self.terms]
         return float(np.average(falls, weights=[term.share for term in self.terms]))
 
+    def upward_bias(self) -> float:
+        biases = [
+            _self_credit(term.model.table) if term.figure.value is AVERAGE_PRECISION.value else 0 for term in self.terms
+        ]
+        return float(np.average(biases, weights=[term.share for term in self.terms]))
+
     def too_few(self) -> str | None:
         reasons = ((term.model, term.model.too_few()) for term in self.terms)
         several = len(self.terms) > 1
@@ -97,6 +104,22 @@ class Blend(NamedTuple):
     @property
     def degrees_of_freedom(self) -> float:
         return variance.degrees_of_freedom(self.rows)
+
+
+def _self_credit(table: Table) -> float:
+    """How much average precision gains from each positive counting towards its own precision.
+
+    For one curve this is small beside the standard error. In a mean over classes the errors cancel and it does not.
+    """
+    weight, usual = table.totals[0] / variance.kish_sizes(table)[0], areas.headline(table).average_precision
+
+    def credit(stretch: Stretch) -> Any:
+        flagged = stretch.tp + stretch.fp * stretch.negative_factor
+        alone = np.full_like(flagged, usual)  # for a first row, which has no others to go by
+        without = np.divide(np.maximum(stretch.tp - weight, 0), flagged - weight, out=alone, where=flagged > weight)
+        return (stretch.positive * (stretch.tp / flagged - without)).sum()
+
+    return float(table.condensed().sum(credit) / table.totals[0])
 
 
 class Together:
@@ -139,5 +162,7 @@ def estimate(
     if method == "logit":
         critical = critical_value(level, blend.degrees_of_freedom)
         low, high = bounds.logit(blank.value, blank.se, critical, limits)
-        return intervals.with_ends(blank, (max(low - blend.shortfall(sampling.IN_INTERVALS), limits[0]), high))
+        return intervals.with_ends(
+            blank, (max(low - blend.shortfall(sampling.IN_INTERVALS) - blend.upward_bias(), limits[0]), high)
+        )
     return intervals.with_ends(blank, bounds.wald(blank.value, blank.se, critical_value(level), limits))
