@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rocpr.kernels import buckets, hashing, plain, rare, sweeps, threads
-from rocpr.kernels.grid import Grid
 from rocpr.kernels.jit import part
 from rocpr.kernels.keys import TOP_BIT, ZERO, Code, encoding, sample_keys
 from rocpr.kernels.plain import Cells
@@ -122,8 +121,7 @@ class Job:
         scores, sums = Job(*positives).tabulate()
         edges = np.empty(len(scores) + 3, np.uint64)
         rare.list_edges(_frozen(np.ascontiguousarray(scores), self.bits.dtype), self.code, edges)
-        outliers = len(scores) // 500
-        grid = Grid.over(edges[1 + outliers : -2 - outliers], rare.CELLS_PER_POSITIVE)
+        grid = rare.grid_over(edges[1:-2])
         earlier = np.zeros(int(grid.extent[3]) + 1, np.uint32)
         rare.count_earlier(edges[1:-2], *grid, earlier)
 
