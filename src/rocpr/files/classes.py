@@ -24,8 +24,7 @@ def class_models(
     if len(set(prefixes)) < len(prefixes):
         raise InputError("a prefix is given twice. Give each once.")
     source = request.source
-    roles = {"weights": request.weights, "counts": request.counts, "cluster": request.cluster}
-    extras = {role: source.resolve(name) for role, name in roles.items() if name is not None}
+    extras = request.extra_columns()
     keys = [source.resolve(key) for key in keys]
     label = None if request.label is None else source.resolve(request.label)
     free = [name for name in source.columns if name not in (label, *extras.values(), *keys)]

@@ -90,6 +90,11 @@ class Request:
         rows.notes = (*columns.notes, *rows.notes)
         return rows
 
+    def extra_columns(self) -> dict[str, str]:
+        """The file's column for each of weights, counts and cluster that was given."""
+        roles = {"weights": self.weights, "counts": self.counts, "cluster": self.cluster}
+        return {role: self.source.resolve(name) for role, name in roles.items() if name is not None}
+
     def require_pairing(self) -> None:
         """Refuse at once what could be counted, but not compared row by row."""
         self.source.require_rows()
@@ -172,8 +177,7 @@ class Request:
 
     def _columns(self, keys: Sequence[str], taken: Sequence[str]) -> _Columns:
         source = self.source
-        roles = {"weights": self.weights, "counts": self.counts, "cluster": self.cluster}
-        extras = {role: source.resolve(name) for role, name in roles.items() if name is not None}
+        extras = self.extra_columns()
         keys = [source.resolve(key) for key in keys]
         label, scores, notes = choose_columns(source, self.label, self.scores, taken=[*extras.values(), *keys, *taken])
         wanted: dict[str, Kind] = dict.fromkeys(keys, "key")

@@ -95,8 +95,7 @@ class Blend(NamedTuple):
         )
 
     def require_enough(self) -> None:
-        if reason := self.too_few():
-            raise InputError(f"{reason}. Collect more data.")
+        variance.refuse_if(self.too_few())
 
     def fewest_rows(self) -> float:
         return float(min(bounds.rows_behind(term.figure, term.model.effective_sizes) for term in self.terms))
@@ -125,13 +124,13 @@ def _self_credit(table: Table) -> float:
 class Together:
     """Blends on the same rows, to be resampled together."""
 
-    def __init__(self, blends: Sequence[Blend], stratified: bool = True) -> None:
+    def __init__(self, blends: Sequence[Blend]) -> None:
         terms = [term for blend in blends for term in blend.terms]
         if any(len(term.model.places) != len(blends[0].rows.is_positive) for term in terms):
             raise InputError(f"a micro average cannot be bootstrapped. Leave out {option('method')}, or use macro.")
         self.blends = blends
         models, figures = [term.model for term in terms], [term.figure for term in terms]
-        self.resampler = Resampler(models, figures, stratified, blends[0].strata)
+        self.resampler = Resampler(models, figures, strata=blends[0].strata)
 
     def values(self, tables: list[CountTable]) -> FloatArray:
         remaining = iter(tables)

@@ -69,14 +69,9 @@ def paired(
     level = check_share(level, "level", 0.95)
     check_draws(resamples, seed)
     method = intervals.check_method(method or "wald", get_args(Method))
-    first.require_enough()
-    value = first.value() - second.value()
-    if not math.isfinite(value):
-        raise InputError(
-            f"{first.figure.display} is undefined or infinite for one of the models, so they cannot be compared."
-        )
+    own, other = _comparable([first, second])
+    value = own - other
     blank = Estimate(value, math.nan, math.nan, math.nan, level, method)
-    draws = None
     if method in ("bootstrap", "bca") or not first.is_analytic:
         together = Together([first, second])
 
@@ -88,7 +83,7 @@ def paired(
         spread = variance.covariance(first.rows, [first.influence() - second.influence()], first.strata)[0, 0]
         blank = replace(blank, se=math.sqrt(max(spread, 0)))
 
-    if blank.se <= 1e-13 * abs(first.value()):
+    if blank.se <= 1e-13 * abs(own):
         if value == 0 and _rank_alike(first, second):
             pvalue = 1.0 if null == 0 else float((alternative == "greater") != (null < 0))
             same = replace(blank, low=0.0, high=0.0, se=0.0, note=SAME_RANKING)
@@ -97,7 +92,7 @@ def paired(
     if method in ("wald", "delong"):
         blank = replace(blank, se=math.hypot(blank.se, first.shortfall(), second.shortfall()))
     result = _tested(blank, first.figure, alternative, null, np.inf if method == "delong" else first.degrees_of_freedom)
-    if draws is not None and method in ("bootstrap", "bca"):
+    if method in ("bootstrap", "bca"):
         two_sided = replace(blank, level=_both_sides(level, alternative))
         ends = intervals.from_draws(two_sided, draws, together.resampler, gap, seed)
         return _with_ends(result, first.figure, ends.low, ends.high)
@@ -143,12 +138,8 @@ def joint(blends: Sequence[Blend], *, resamples: int = RESAMPLES, seed: int = 0)
     from scipy.special import chdtrc, fdtrc
 
     first, *others = blends
-    first.require_enough()
-    gaps = np.array([blend.value() - first.value() for blend in others])
-    if not np.isfinite(gaps).all():
-        raise InputError(
-            f"{first.figure.display} is undefined or infinite for one of the models, so they cannot be compared."
-        )
+    own, *values = _comparable(blends)
+    gaps = np.subtract(values, own)
     if first.is_analytic:
         base = first.influence()
         spread = variance.covariance(first.rows, [blend.influence() - base for blend in others], first.strata)
@@ -158,7 +149,7 @@ def joint(blends: Sequence[Blend], *, resamples: int = RESAMPLES, seed: int = 0)
         draws = draws[:, np.isfinite(draws).all(axis=0)]
         spread = np.atleast_2d(np.cov(draws[1:] - draws[0]))
     variances, directions = np.linalg.eigh(spread)
-    varies = variances > max(1e-10 * variances.max(), (1e-13 * first.value()) ** 2)
+    varies = variances > max(1e-10 * variances.max(), (1e-13 * own) ** 2)
     along = gaps @ directions
     base_fall, *falls = (blend.shortfall() ** 2 for blend in blends)
     if (np.abs(along[~varies]) > 1e-6 * np.abs(gaps).max()).any():
@@ -186,6 +177,18 @@ def holm(pvalues: Sequence[float]) -> FloatArray:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.take(pvalues, order) * np.arange(len(order), 0, -1))
     return adjusted.clip(max=1)
+
+
+def _comparable(blends: Sequence[Blend]) -> list[float]:
+    """Each blend's value, provided that the rows are enough for a test and every value is finite."""
+    first = blends[0]
+    first.require_enough()
+    values = [blend.value() for blend in blends]
+    if not all(map(math.isfinite, values)):
+        raise InputError(
+            f"{first.figure.display} is undefined or infinite for one of the models, so they cannot be compared."
+        )
+    return values
 
 
 def _rank_alike(first: Blend, second: Blend) -> bool:

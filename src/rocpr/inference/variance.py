@@ -91,14 +91,18 @@ class Model:
         )
 
     def require_enough(self) -> None:
-        if reason := self.too_few():
-            raise InputError(f"{reason}. Collect more data.")
+        refuse_if(self.too_few())
 
     def by_row(self, influence: Influence) -> FloatArray:
         """Each row's influence, for one unit of its mass."""
         table, rows = self.require_rows("a paired or clustered variance")
         both = table.columns(influence, 2).reshape(-1)
         return both.take(self.places + len(table) * ~rows.is_positive)
+
+
+def refuse_if(too_few: str | None) -> None:
+    if too_few:
+        raise InputError(f"{too_few}. Collect more data.")
 
 
 def _clusters(cluster: IntArray) -> int:

@@ -95,8 +95,11 @@ class Job:
         return lost, found, positives, *totals
 
     def tabulate(self) -> Cells:
-        cells = None if self._is_small() else self._count_few_values(self.sample())
-        return cells or self._sweep(self._dealt(), 2 if self.loads is None else 4)
+        columns = 2 if self.loads is None else 4
+        if self._is_small():
+            return self._sweep(self._dealt(), columns)
+        sample = self.sample()
+        return self._count_few_values(sample) or self._sweep(self._deal(sample), columns)
 
     def rank(self) -> tuple[Array, IntArray]:
         """As `plain.rank`. The loads must be the rows' numbers."""
