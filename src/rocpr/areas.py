@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rocpr.counts import Basis, CountTable, Stretch, Table
+from rocpr.counts import Basis, CountTable, Stretch, Table, remembered
 from rocpr.errors import InputError, plural, unknown
 from rocpr.inputs.columns import read_numbers, title
 from rocpr.inputs.rows import IN_MEMORY, Rows
@@ -35,6 +35,10 @@ def _from_sums(lost: Any, found: Any, positives: Any, positive_mass: Any, negati
 
 
 def _headline_sums(stretch: Stretch) -> Any:
+    # Whole masses give the same digits by either route.
+    is_plain = stretch.sums.ndim == 2 and not stretch.basis.weighted and stretch.negative_factor == 1
+    if is_plain and (sums := ordering.fold_cells(stretch.sums, stretch.above, stretch.totals)):
+        return np.array(sums)
     positive, negative, tp, fp = stretch.positive, stretch.negative, stretch.tp, stretch.fp
     pair_unit = terms.fixed_point_unit(stretch.totals[0] * stretch.totals[1])
     positive_unit = terms.fixed_point_unit(stretch.totals[0])
@@ -52,13 +56,12 @@ def _headline_sums(stretch: Stretch) -> Any:
     )
 
 
+@remembered
 def headline(table: Table) -> Headline:
     """ROC AUC and average precision, from one pass. Both classes must have mass."""
     table = table.condensed()
-    if "headline" not in table.memo:
-        lost, found, positives = table.sum(_headline_sums)
-        table.memo["headline"] = _from_sums(lost, found, positives, *table.totals)
-    return table.memo["headline"]  # type: ignore[no-any-return]
+    lost, found, positives = table.sum(_headline_sums)
+    return _from_sums(lost, found, positives, *table.totals)
 
 
 def headline_of_rows(rows: Rows, model: str) -> Headline:

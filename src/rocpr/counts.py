@@ -8,6 +8,7 @@ Cells lie along axis 0. An axis after that makes a batch of tables, such as resa
 formula then gives one value a table. A cell may be empty.
 """
 
+import functools
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -105,23 +106,6 @@ def lay_out(sums: Sequence[tuple[Pair, Pair]]) -> list[Place]:
     return [Place(k, above[k], below[k], below[k + 1], above[-1]) for k in range(len(sums))]
 
 
-def _running_sum(masses: FloatArray, total: Any) -> FloatArray:
-    """NumPy adds up integers ten times as fast as floats, so whole masses with a known `total` go that way."""
-    if total is not None and masses.size > 2000 and np.all(total < 2**53):
-        whole = masses.astype(np.int64)
-        if (whole == masses).all():
-            return whole.cumsum(axis=0, out=whole).astype(float)
-    return masses.cumsum(axis=0)
-
-
-def sums_from_below(values: FloatArray, total: Any) -> FloatArray:
-    """Each value plus all after it, in fixed point for the same speed. They must add up to `total`."""
-    unit = 2.0**61 / np.maximum(total, 1e-280)
-    whole = (values * unit).astype(np.int64)
-    whole[::-1].cumsum(axis=0, out=whole[::-1])
-    return whole / unit  # type: ignore[no-any-return]
-
-
 def ends_of_negative_runs(positive: FloatArray) -> BoolArray:
     """Each cell that holds positives, and the last of each run of cells that hold none."""
     ends = positive > 0
@@ -147,11 +131,11 @@ class Stretch:
 
     @cached
     def tp(self) -> FloatArray:
-        return self._down_to(self.positive, 0)
+        return ordering.running_sums(self.positive, self.above[0])
 
     @cached
     def fp(self) -> FloatArray:
-        return self._down_to(self.negative, 1)
+        return ordering.running_sums(self.negative, self.above[1])
 
     @cached
     def fn(self) -> FloatArray:
@@ -185,17 +169,10 @@ class Stretch:
 
         return bisect_left(range(len(self.scores)), True, key=is_spared)
 
-    def _down_to(self, masses: FloatArray, side: int) -> FloatArray:
-        running = _running_sum(masses, None if self.basis.weighted else self.totals[side])
-        if type(self.above[side]) is not float or self.above[side]:
-            running += self.above[side]
-        return running
-
     def _beyond(self, masses: FloatArray, side: int) -> FloatArray:
         # Added from the bottom: taking one sum from another would lose small weights beside large ones.
-        running = np.zeros_like(masses)
-        masses[:0:-1].cumsum(axis=0, out=running[-2::-1] if len(masses) > 1 else running[:0])
-        running += self.below[side]
+        running = np.empty_like(masses)
+        running[:-1], running[-1] = ordering.running_sums(masses[1:], self.below[side], True), self.below[side]
         return running
 
 
@@ -221,12 +198,17 @@ class Table(ABC):
 
     @cached
     def memo(self) -> dict[str, Any]:
-        """Sums that took a pass over the table, and that several figures need."""
+        """The results of `remembered` functions."""
         return {}
 
     def condensed(self) -> "Table":
         """A table with the same corners, and so the same areas, that may have far fewer cells."""
         return self
+
+    @property
+    def bounds(self) -> dict[str, Any]:
+        """If a cell may hold several scores: by area, the two numbers that are certain to hold its exact value."""
+        return {}
 
     @property
     def factors(self) -> Pair:
@@ -255,6 +237,18 @@ class Table(ABC):
 
         found = (counts for counts in self.map(at_cut) if counts is not None)
         return next(found, Confusion(self.totals[0], self.totals[1], 0.0, 0.0))
+
+
+def remembered(compute: Callable[[Table], Result]) -> Callable[[Table], Result]:
+    """For what takes a pass over a table, and several figures need: it is worked out once for each table."""
+
+    @functools.wraps(compute)
+    def recall(table: Table) -> Any:
+        if compute.__name__ not in table.memo:
+            table.memo[compute.__name__] = compute(table)
+        return table.memo[compute.__name__]
+
+    return recall
 
 
 class CountTable(Table):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocpr import measures, points
-from rocpr.counts import Stretch, Table
+from rocpr.counts import Stretch, Table, remembered
 from rocpr.errors import InputError
 from rocpr.results import FloatArray, Threshold
 
@@ -34,12 +34,11 @@ def break_even(table: Table) -> Any:
     return measures.lookup("recall")(points.interpolate(table, prevalence, 1 - prevalence, prevalence))
 
 
+@remembered
 def score_range(table: Table) -> tuple[Threshold, Threshold]:
     """The least and the greatest score."""
-    if "range" not in table.memo:
-        ends = table.map(lambda stretch: (stretch.scores[0].item(), stretch.scores[-1].item()))
-        table.memo["range"] = tuple(sorted((ends[0][0], ends[-1][1])))
-    return table.memo["range"]  # type: ignore[no-any-return]
+    ends = table.map(lambda stretch: (stretch.scores[0].item(), stretch.scores[-1].item()))
+    return min(ends[0][0], ends[-1][1]), max(ends[0][0], ends[-1][1])
 
 
 def holds_probabilities(table: Table) -> bool:

@@ -1,6 +1,7 @@
 """Every route by which scores are put in order, against a dictionary and exact fractions."""
 
 from collections import defaultdict
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import rocpr
-from rocpr.kernels import compiled, hashing, ordering
+from rocpr.kernels import compiled, hashing, job, ordering, threads
 from tests.support import slow_average_precision, slow_roc_auc
 
 pytestmark = pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
@@ -17,18 +18,22 @@ pytestmark = pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
 DTYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 
 
-@pytest.fixture(params=["numpy", "in-cache", "buckets", "hashed", "rare"])
+@pytest.fixture(params=["numpy", "in-cache", "halves", "buckets", "hashed", "rare"])
 def route(request, monkeypatch):
     """Send even a few rows down one route, in several chunks and buckets."""
-    monkeypatch.setattr(ordering, "_job", None if request.param == "numpy" else compiled.Job)
+    monkeypatch.setattr(ordering, "_kernels", None if request.param == "numpy" else compiled)
     monkeypatch.setattr(ordering, "WORTH_LOADING", float("inf"))
+    if request.param == "halves":
+        monkeypatch.setattr(compiled, "WORTH_TWO_THREADS", 0)
+        monkeypatch.setattr(threads, "_chosen", 2)
     if request.param == "rare":
         monkeypatch.setattr(compiled, "RARE", 1)
         monkeypatch.setattr(compiled, "FEWEST_FOR_RARE", 0)
     if request.param in ("buckets", "hashed", "rare"):
-        monkeypatch.setattr(compiled, "FITS_IN_CACHE", 0)
-        monkeypatch.setattr(compiled, "BUCKET_ROWS", 4)
-        monkeypatch.setattr(compiled, "CHUNK_ROWS", 7)
+        monkeypatch.setattr(job, "FITS_IN_CACHE", 0)
+        monkeypatch.setattr(job, "BUCKET_ROWS", 4)
+        monkeypatch.setattr(job, "CHUNK_ROWS", 7)
+        monkeypatch.setattr(compiled, "TASK_ROWS", 7)
         monkeypatch.setattr(compiled, "MOST_SEEN_ONCE", 1 if request.param == "hashed" else -1)
 
 
@@ -128,6 +133,7 @@ SHAPES = {
     "reversed": lambda z: np.sort(z)[::-1],
     "all-equal": np.zeros_like,
     "rounded": lambda z: z.round(2),
+    "ties-of-ten": lambda z: z[np.arange(len(z)) % (len(z) // 10)],
     "too-many-to-hash": lambda z: np.where(np.arange(len(z)) % 2, z, 0.5),
     "piled-at-the-ends": lambda z: 1 / (1 + np.exp(-40 * z)),
     "clipped": lambda z: z.clip(0, 1),
@@ -139,7 +145,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("rows", [30_000, 300_000])
+@pytest.mark.parametrize("rows", [30_000, 70_001, 410_000])
 def test_kernels_agree_with_numpy_on_every_shape_of_scores(shape, rows, monkeypatch):
     generator = np.random.default_rng(rows)
     labels, weights = generator.random(rows) < 0.2, generator.integers(1, 5, rows).astype(float)
@@ -148,8 +154,8 @@ def test_kernels_agree_with_numpy_on_every_shape_of_scores(shape, rows, monkeypa
     monkeypatch.setattr(ordering, "WORTH_LOADING", float("inf"))
     monkeypatch.setattr(hashing, "MOST_VALUES", 2000)
     found = []
-    for job in (None, compiled.Job):
-        monkeypatch.setattr(ordering, "_job", job)
+    for kernels in (None, compiled):
+        monkeypatch.setattr(ordering, "_kernels", kernels)
         rare = labels & (np.arange(rows) % 9 == 0)
         tables = [areas(rare, scores), areas(rare, scores, weights=weights)]
         tables += [column for each in (None, weights) for column in ordering.tabulate(scores, labels, each, False)]
@@ -159,6 +165,14 @@ def test_kernels_agree_with_numpy_on_every_shape_of_scores(shape, rows, monkeypa
     for plain, fast in zip(*found, strict=True):
         np.testing.assert_array_equal(fast, plain, strict=True)
     np.testing.assert_array_equal(scores, before)
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_running_sums_have_the_digits_of_a_plain_loop(route, whole):
+    values = np.random.default_rng(0).random(3000) * 9
+    values = values.round() if whole else values
+    assert ordering.running_sums(values, 0.5).tolist() == [each + 0.5 for each in accumulate(values.tolist())]
+    assert ordering.running_sums(values, 0.0, backwards=True).tolist() == list(accumulate(values[::-1].tolist()))[::-1]
 
 
 def test_long_doubles_keep_their_extra_digits(route):

@@ -71,7 +71,7 @@ def curve(
                     [f"Thinned {ev.name!r} to {size:,} points, off by at most {number(min(error, 1))} of an axis."]
                 )
         # The name is also what tells a reader of the file that the counts were approximate.
-        is_named = len(models) > 1 or hasattr(models[0], "bounds")
+        is_named = len(models) > 1 or bool(models[0].count_table.bounds)
         frames = _stacked(tables, ("_SOURCE_" if kind == "outroc" else "model") if is_named else None)
         if json:
             out.json({"points": pl.concat(_within(request.memory_bytes, frames)).to_dicts()})

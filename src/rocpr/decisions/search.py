@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocpr import distribution, measures
-from rocpr.counts import CountTable, Place, Stretch, Table
+from rocpr.counts import CountTable, Place, Stretch, Table, remembered
 from rocpr.decisions import precise
 from rocpr.kernels.plain import Cells
 from rocpr.measures import Confusion, Formula
@@ -35,14 +35,13 @@ def rounding_of_sums(terms: int) -> float:
     return math.ulp(1.0) * min(terms + 8, 1 << 15)
 
 
+@remembered
 def rounding_in(table: Table) -> float:
     """The relative error in a table's masses, which is none if they are whole numbers."""
     if not table.basis.weighted:
         return 0.0
-    if "whole" not in table.memo:
-        wholes = table.map(lambda stretch: bool((stretch.sums[:2] == np.rint(stretch.sums[:2])).all()))
-        table.memo["whole"] = all(wholes) and max(table.totals) < 2**53
-    return 0.0 if table.memo["whole"] else rounding_of_sums(sum(table.basis.observations))
+    wholes = table.map(lambda stretch: bool((stretch.sums[:2] == np.rint(stretch.sums[:2])).all()))
+    return 0.0 if all(wholes) and max(table.totals) < 2**53 else rounding_of_sums(sum(table.basis.observations))
 
 
 def _masses(stretch: Stretch, cells: Any) -> FloatArray:

@@ -165,7 +165,7 @@ class Summary(Shown):
             for ev, estimates, others, point in zip(self.models, self.estimates, self.others, self.points, strict=True)
         ]
         for ev, model in zip(self.models, models, strict=True):  # an approximate table has certain bounds
-            for name, bounds in getattr(ev.count_table, "bounds", {}).items():
+            for name, bounds in ev.count_table.bounds.items():
                 model[name]["bounds"] = bounds._asdict()
         notes = [*self.models[0].notes, *self.caveats()]
         return facts(self.models[0]) | {"models": models, "reading": reading(self.models), "notes": notes}

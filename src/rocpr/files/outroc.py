@@ -34,7 +34,7 @@ def frames(ev: Core) -> Iterator[pl.DataFrame]:
     from rocpr.streaming import export
 
     basis = ev.count_table.basis
-    if basis.weighted or basis.is_restated or ev.model.is_clustered or hasattr(ev.count_table, "bounds"):
+    if basis.weighted or basis.is_restated or ev.model.is_clustered or ev.count_table.bounds:
         raise InputError(
             "an OUTROC table is read as exact counts of independent rows, so it cannot carry weights, a stated "
             "prevalence, clusters or approximate counts. Write --kind all, or keep weights with rocpr count."

@@ -11,7 +11,8 @@ import numpy as np
 
 from rocpr import areas, measures, points
 from rocpr.areas import Range
-from rocpr.counts import Pair, Stretch, Table, sums_from_below
+from rocpr.counts import Pair, Stretch, Table
+from rocpr.kernels import ordering
 from rocpr.measures import Confusion, Measure
 from rocpr.results import FloatArray, Threshold
 
@@ -79,8 +80,11 @@ def of_average_precision(table: Table) -> Influence:
 
     def influence(stretch: Stretch) -> Pair:
         precision, *both = changes(stretch)
-        rise, fall = (sums_from_below(both[k], own[stretch.number][k]) + below[stretch.number][k] for k in (0, 1))
-        return (precision + rise) * per_positive, fall * (-per_positive * stretch.negative_factor)
+        rise, fall = (ordering.running_sums(both[k], below[stretch.number][k], backwards=True) for k in (0, 1))
+        rise += precision
+        rise *= per_positive
+        fall *= -per_positive * stretch.negative_factor
+        return rise, fall
 
     return influence
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from rocpr.counts import CountTable, Pair, Stretch, Table
+from rocpr.counts import CountTable, Pair, Stretch, Table, remembered
 from rocpr.errors import InputError, plural
 from rocpr.inference.influence import Influence
 from rocpr.inputs.rows import Rows
@@ -119,13 +119,12 @@ def degrees_of_freedom(rows: Rows) -> float:
     return freedom if freedom < FEW_CLUSTERS - 1 else np.inf
 
 
+@remembered
 def kish_sizes(table: Table) -> Pair:
     if not table.basis.weighted:
         return table.basis.observations
-    if "kish" not in table.memo:
-        squares = table.sum(lambda stretch: stretch.squares.sum(axis=1))
-        table.memo["kish"] = table.totals[0] ** 2 / squares[0], table.totals[1] ** 2 / squares[1]
-    return table.memo["kish"]  # type: ignore[no-any-return]
+    squares = table.sum(lambda stretch: stretch.squares.sum(axis=1))
+    return table.totals[0] ** 2 / squares[0], table.totals[1] ** 2 / squares[1]
 
 
 def critical_value(level: float, degrees_of_freedom: float = np.inf) -> float:

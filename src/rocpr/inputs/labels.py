@@ -10,6 +10,7 @@ from rocpr.inputs.columns import BLOCK, Column, encode
 from rocpr.kernels import threads
 from rocpr.results import Array, BoolArray
 
+_FEW = 4096
 _PAIRS = (("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"))
 
 
@@ -108,7 +109,10 @@ def _ones_among_zeros(values: Array) -> BoolArray | None:
 
     def check(rows: slice) -> bool:
         block = values[rows]
-        ones = np.count_nonzero(np.equal(block, 1, out=is_one[rows]))
+        np.equal(block, 1, out=is_one[rows])
+        if block.dtype.kind != "f" and len(block) > _FEW:
+            return bool(block.view(f"u{block.itemsize}").max() <= 1)
+        ones = np.count_nonzero(is_one[rows])
         return bool(ones == np.count_nonzero(block if block.dtype.kind != "f" else block != 0))
 
     clean = check(slice(None)) if len(values) <= BLOCK else all(threads.run(check, threads.slices(len(values), BLOCK)))

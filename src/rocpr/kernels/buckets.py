@@ -1,22 +1,26 @@
 """Dealing rows into equally filled buckets of keys, each small enough to sort in the cache.
 
-A sample gives the buckets' edges, and a `Grid` over them finds a key's bucket. Edges move to the start of their
+A sample gives the buckets' edges, and a `KeyGrid` over them finds a key's bucket. Edges move to the start of their
 cell wherever that changes little, so only keys in a cell that keeps exact edges need a binary search. A score
 that would fill a bucket gets one to itself, and that bucket is never sorted.
+
+Each chunk of rows is dealt within its own stretch of memory, so the rows are read once and scattered in the cache.
+A bucket is then a piece of every chunk: `keys[starts[chunk, bucket]:starts[chunk, bucket + 1]]`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy import int64, uint64
+from numpy import int64, uint16, uint32, uint64
 
-from rocpr.kernels.grid import BLOCK, Grid, cell_at, last_not_above, read_block
-from rocpr.kernels.jit import kernel, prefetch
+from rocpr.kernels.grid import BLOCK, KeyGrid, cell_at, last_not_above, read_block
+from rocpr.kernels.jit import kernel, part, prefetch, step
 from rocpr.kernels.keys import ONE, TOP_BIT, ZERO, Code, key_of, marked
 from rocpr.results import Array
 
 SAMPLES_PER_BUCKET = 16
-_CELLS_PER_BUCKET = 16
+_CELLS_PER_BUCKET = 8
+_PIECES_AHEAD, _KEYS_A_LINE = 3, 8
 
 
 class Plan(NamedTuple):
@@ -31,7 +35,7 @@ class Plan(NamedTuple):
 def plan_buckets(sample: Array) -> Plan:
     """Choose buckets from sorted sample keys."""
     quantiles = sample[SAMPLES_PER_BUCKET::SAMPLES_PER_BUCKET].copy()
-    grid = Grid.over(quantiles, _CELLS_PER_BUCKET)
+    grid = KeyGrid.over(quantiles, _CELLS_PER_BUCKET)
     cell_starts = grid.cell_starts()
     rounded = cell_starts[cell_starts.searchsorted(quantiles, "right") - 1]
     passed_over = sample.searchsorted(quantiles) - sample.searchsorted(rounded)
@@ -46,81 +50,143 @@ def plan_buckets(sample: Array) -> Plan:
     return Plan(edges, *grid, np.stack([first, last], axis=1).astype(np.uint16).ravel())
 
 
+@step
+def _find_buckets(keys: Array, distances: Array, plan: Plan, buckets: Array, upcoming: Array) -> None:
+    edges, zones, extent, cells = plan
+    zone_shift = extent[2]
+    for i in range(uint64(len(buckets))):
+        cell = cell_at(distances[i], zones, zone_shift) << ONE
+        bucket, last = uint64(cells[cell]), uint64(cells[cell + ONE])
+        if bucket != last:
+            bucket = last_not_above(keys[i], edges, bucket, last)
+        buckets[i] = bucket
+        prefetch(upcoming, i)
+
+
 @kernel
-def assign(
+def deal(
     bits: Array,
     is_positive: Array,
+    loads: Array | None,
     code: Code,
     edges: Array,
     zones: Array,
     extent: Array,
     cells: Array,
-    buckets: Array,
-    sizes: Array,
+    keys: Array,
+    dealt: Array | None,
+    starts: Array,
+    masses: Array,
 ) -> None:
-    """Note each row's bucket, and count each bucket's negatives and positives in `sizes`."""
-    keys, distances, zone_shift = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64), extent[2]
-    for start in range(0, len(bits), BLOCK):
-        block = bits[start : start + BLOCK]
-        read_block(block, code, extent, keys, distances)
-        for i in range(uint64(len(block))):
-            cell = cell_at(distances[i], zones, zone_shift) << ONE
-            bucket, last = uint64(cells[cell]), uint64(cells[cell + ONE])
-            if bucket != last:
-                bucket = last_not_above(keys[i], edges, bucket, last)
-            buckets[uint64(start) + i] = bucket
-        for row in range(uint64(start), uint64(start + len(block))):
-            sizes[marked(uint64(buckets[row]), is_positive[row])] += 1
+    """Deal the chunks that begin at `starts[:, 0]` and end at `starts[:, -1]`, and fill in the other columns.
 
-
-@kernel
-def deal(bits: Array, is_positive: Array, code: Code, buckets: Array, cursors: Array, keys: Array) -> None:
-    """Write each row's marked key at its bucket's cursor."""
-    for row in range(uint64(len(bits))):
-        place = cursors[buckets[row]]
-        cursors[buckets[row]] = place + ONE
-        prefetch(keys, place + uint64(12))  # hundreds of streams are more than the hardware follows
-        keys[place] = marked(key_of(bits[row], code), is_positive[row])
-
-
-@kernel
-def deal_loads(loads: Array, is_positive: Array, buckets: Array, cursors: Array, dealt: Array, masses: Array) -> None:
-    """Move each row's load to where `deal` puts its key, and add it to its bucket and class in `masses`."""
-    for row in range(uint64(len(loads))):
-        bucket = uint64(buckets[row])
-        place = cursors[bucket]
-        cursors[bucket] = place + ONE
-        prefetch(dealt, place + uint64(12))
-        dealt[place] = loads[row]
-        masses[marked(bucket, is_positive[row])] += loads[row]
+    Marked keys go to `keys` and loads to `dealt`. Each bucket's negative and positive mass is added to `masses`.
+    """
+    longest = starts[0, -1] - starts[0, 0]
+    marked_keys, buckets = np.empty(longest, uint64), np.empty(longest, uint16)
+    block_keys, distances = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64)
+    sizes, cursors = np.empty(2 * len(edges), uint32), np.empty(len(edges), uint64)
+    for own in starts:
+        first, count = own[0], own[-1] - own[0]
+        sizes[:] = 0
+        for start in range(0, count, BLOCK):
+            stop = min(start + BLOCK, count)
+            marks, found = is_positive[first + start : first + stop], buckets[start:stop]
+            read_block(bits[first + start : first + stop], code, extent, block_keys, distances)
+            _find_buckets(block_keys, distances, Plan(edges, zones, extent, cells), found, bits[first + stop :])
+            for i in range(uint64(stop - start)):
+                marked_keys[uint64(start) + i] = marked(block_keys[i], marks[i])
+            for i in range(uint64(stop - start)):
+                sizes[marked(uint64(found[i]), marks[i])] += uint32(1)
+            for row in range(first + start, first + stop, _KEYS_A_LINE):
+                prefetch(keys, row)
+        for bucket in range(len(edges)):
+            cursors[bucket] = own[bucket]
+            own[bucket + 1] = own[bucket] + sizes[2 * bucket] + sizes[2 * bucket + 1]
+        for i in range(uint64(count)):
+            target = uint64(buckets[i])
+            place = cursors[target]
+            cursors[target], keys[place] = place + ONE, marked_keys[i]
+            if loads is not None and dealt is not None:
+                dealt[place] = load = loads[uint64(first) + i]
+                masses[marked(target, marked_keys[i] & ONE)] += load
+        if loads is None:
+            for side in range(len(sizes)):
+                masses[side] += sizes[side]
 
 
 @kernel
 def deal_in_two(
-    bits: Array, is_positive: Array, loads: Array | None, code: Code, keys: Array, dealt: Array | None, starts: Array
+    bits: Array,
+    is_positive: Array,
+    loads: Array | None,
+    code: Code,
+    within: Array,
+    keys: Array,
+    dealt: Array | None,
+    starts: Array,
 ) -> tuple[float, float]:
-    """For rows that fit in the cache as they are: one bucket for each top bit. Returns each class's mass."""
-    count, positives, later = uint64(len(bits)), ZERO, ZERO
-    for row in range(count):
-        key = key_of(bits[row], code)
-        keys[row] = marked(key, is_positive[row])
-        positives += uint64(is_positive[row] != 0)
-        later += key >> uint64(63)
-    starts[0], starts[1], starts[2] = 0, count - later, count
-    positive, negative = float(positives), float(count - positives)
-    if loads is not None and dealt is not None:
-        positive = negative = 0.0
-        for row in range(count):
-            dealt[row] = loads[row]
-            if_positive = loads[row] * int64(keys[row] & ONE)
-            positive, negative = positive + if_positive, negative + (loads[row] - if_positive)
-    if ZERO < later < count:  # the scores have both signs, so fill from both ends instead
-        front, back = ZERO, count - ONE
-        for row in range(count):
-            key = key_of(bits[row], code)
-            keys[front] = keys[back] = marked(key, is_positive[row])
-            if loads is not None and dealt is not None:
-                dealt[front] = dealt[back] = loads[row]
-            front += ONE - (key >> uint64(63))
-            back -= key >> uint64(63)
+    """For rows that fit in the cache as they are: one bucket for each top bit. Returns each class's mass.
+
+    Only the keys from `within[0]` to `within[1]` are dealt. Others are written too, but their place is not kept,
+    so `keys` and `dealt` need one to spare.
+    """
+    block, is_picked = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64)
+    lowest, span, place, wanted = within[0], within[1] - within[0], ZERO, ZERO
+    starts[0, 0] = 0
+    for bucket in range(uint64(2)):
+        for start in range(ZERO, uint64(len(bits)) if bucket == 0 or place < wanted else ZERO, uint64(BLOCK)):
+            count, picked = min(uint64(BLOCK), uint64(len(bits)) - start), ZERO
+            for i in range(count):
+                key = key_of(bits[start + i], code)
+                is_wanted = uint64(key - lowest <= span)
+                block[i] = marked(key, is_positive[start + i])
+                is_picked[i] = is_wanted & uint64(key >> uint64(63) == bucket)
+                wanted, picked = wanted + is_wanted, picked + is_picked[i]
+            if picked == count and loads is None:
+                for i in range(count):
+                    keys[place + i] = block[i]
+                place += count
+            elif picked:
+                for i in range(count):
+                    keys[place] = block[i]
+                    if loads is not None and dealt is not None:
+                        dealt[place] = loads[start + i]
+                    place += is_picked[i]
+        starts[0, bucket + ONE] = place
+    return masses_of(keys[:place], part(dealt, slice(0, int64(place))))
+
+
+@step
+def masses_of(keys: Array, weights: Array | None) -> tuple[float, float]:
+    """The positive and the negative mass of marked keys."""
+    if weights is None:
+        positives = int64(0)
+        for i in range(uint64(len(keys))):
+            positives += int64(keys[i] & ONE)
+        return float(positives), float(len(keys) - positives)
+    positive = negative = 0.0
+    for i in range(uint64(len(keys))):
+        if_positive = weights[i] * int64(keys[i] & ONE)
+        positive, negative = positive + if_positive, negative + (weights[i] - if_positive)
     return positive, negative
+
+
+@step
+def gather(keys: Array, loads: Array | None, starts: Array, bucket: int, into: Array, into_loads: Array | None) -> int:
+    """Copy a bucket's pieces, one from each chunk, and return how many rows they hold."""
+    count = ZERO
+    for chunk in range(len(starts)):
+        later = chunk + _PIECES_AHEAD
+        if later < len(starts):
+            for place in range(starts[later, bucket], starts[later, bucket + 1], _KEYS_A_LINE):
+                prefetch(keys, place)
+        start = uint64(starts[chunk, bucket])
+        size = uint64(starts[chunk, bucket + 1]) - start
+        for i in range(size):
+            into[count + i] = keys[start + i]
+        if loads is not None and into_loads is not None:
+            for i in range(size):
+                into_loads[count + i] = loads[start + i]
+        count += size
+    return int(count)

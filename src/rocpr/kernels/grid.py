@@ -14,18 +14,20 @@ from rocpr.kernels.keys import ONE, ZERO, Code, key_of
 from rocpr.results import Array
 
 BLOCK = 512
-_ZONES = 4096
+_FEW_ZONES, _MANY_ZONES, _WIDE = 256, 4096, 1 << 60
+"""Few stay in the fastest cache. Floats of both signs are more than `_WIDE` apart, and leave most zones empty."""
 
 
-class Grid(NamedTuple):
+class KeyGrid(NamedTuple):
     zones: Array
     """For each zone, the shift and the offset that turn a key's distance from the lowest into its cell."""
     extent: Array
     """The lowest key, the distance to the highest, the shift that gives a distance's zone, and the number of cells."""
 
     @classmethod
-    def over(cls, keys: Array, cells_per_key: int) -> "Grid":
-        grid = cls(np.zeros(2 * min(_ZONES, 16 * len(keys)), uint64), np.empty(4, uint64))
+    def over(cls, keys: Array, cells_per_key: int) -> "KeyGrid":
+        zones = _MANY_ZONES if keys[-1] - keys[0] > _WIDE else _FEW_ZONES
+        grid = cls(np.zeros(2 * min(zones, 16 * len(keys)), uint64), np.empty(4, uint64))
         _lay_out(keys, cells_per_key, *grid)
         return grid
 

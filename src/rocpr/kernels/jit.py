@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic, overload
@@ -53,20 +54,35 @@ def step(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
-def part(array: Any, rows: slice) -> Any:
-    """`array[rows]`, or None for None. Written as a condition, Numba would test and count references for each row."""
-    return None if array is None else array[rows]
+def _unless_none(function: Function) -> Function:
+    """Extend a function of an array and one more argument to give None for None, in kernels as in Python.
 
+    Written as a condition in a kernel, Numba would test and count references for each row.
+    """
 
-@overload(part)  # type: ignore[untyped-decorator]
-def _compiled_part(array: Any, rows: Any) -> Any:
-    def nothing(array: Any, rows: Any) -> None:
+    def either(array: Any, other: Any) -> Any:
+        return None if array is None else function(array, other)
+
+    def nothing(array: Any, other: Any) -> Any:
         return None
 
-    def some(array: Any, rows: Any) -> Any:
-        return array[rows]
+    @overload(either)  # type: ignore[untyped-decorator]
+    def compiled(array: Any, other: Any) -> Any:
+        return nothing if array is numba.types.none else function
 
-    return nothing if array is numba.types.none else some
+    return cast(Function, either)
+
+
+@_unless_none
+def part(array: Any, other: Any) -> Any:
+    """`array[other]`."""
+    return array[other]
+
+
+@_unless_none
+def empty_like(array: Any, other: Any) -> Any:
+    """A new array of the same type, with `other` places."""
+    return np.empty(other, array.dtype)
 
 
 def _prefetch(context: Any, array: Any, index: Any) -> Any:
@@ -75,9 +91,9 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
         address = builder.bitcast(builder.gep(start, [arguments[1]]), ir.IntType(8).as_pointer())
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-        for_writing, keep_close, data_cache = word(1), word(3), word(1)
+        for_reading, keep_close, data_cache = word(0), word(3), word(1)
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, for_writing, keep_close, data_cache])
+        builder.call(function, [address, for_reading, keep_close, data_cache])
 
     return numba.void(array, index), emit
 
@@ -92,7 +108,7 @@ def _choose(context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-"""Start to fetch `array[index]` for writing. An index past the end is harmless."""
+"""Start to fetch `array[index]`. An index past the end is harmless."""
 
 choose: Callable[[Any, Any, Any], Any] = intrinsic(_choose)
 """One of two keys, without a branch that the processor could guess wrongly."""

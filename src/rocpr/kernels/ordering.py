@@ -7,51 +7,49 @@ one call or in many, for that to pay. Both routes give the same cells.
 import contextlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from rocpr.kernels import plain, threads
-from rocpr.kernels.plain import Cells
+from rocpr.kernels.plain import Cells, Folded, Masses, Sums
 from rocpr.results import Array, BoolArray, FloatArray, IntArray
-
-if TYPE_CHECKING:
-    from rocpr.kernels.compiled import Job
 
 WORTH_LOADING = 2_000_000
 _ROWS_A_CALL_COSTS = 3_000
 
-_job: "type[Job] | None" = None
+_kernels: Any = None
+"""The module `compiled`, once it is loaded."""
 _rows_ordered = 0
 
 
-def _load() -> "type[Job]":
-    global _job
-    from rocpr.kernels.compiled import Job
+def _load() -> Any:
+    global _kernels
+    from rocpr.kernels import compiled
 
-    _job = Job
-    return Job
+    _kernels = compiled
+    return compiled
 
 
-def _kernels_for(scores: Array) -> "type[Job] | None":
+def _route(scores: Array) -> Any:
+    """`plain` or `compiled`, which have the same functions."""
     global _rows_ordered
-    rows = len(scores)
-    if rows == 0 or scores.itemsize > 8:
-        return None
-    if _job is None:
-        _rows_ordered += rows + _ROWS_A_CALL_COSTS
-        return _load() if _rows_ordered > WORTH_LOADING else None
-    return _job
+    if len(scores) == 0 or scores.itemsize > 8:
+        return plain
+    if _kernels is None:
+        _rows_ordered += len(scores) + _ROWS_A_CALL_COSTS
+        return _load() if _rows_ordered > WORTH_LOADING else plain
+    return _kernels
 
 
 @contextlib.contextmanager
 def loading_meanwhile(rows: int) -> Iterator[None]:
     """If ordering this many rows will need the kernels, load them while the block, such as reading a file, runs."""
-    if _job is not None or rows <= WORTH_LOADING:
+    if _kernels is not None or rows <= WORTH_LOADING:
         yield
         return
     with ThreadPoolExecutor(1) as loader:
-        loader.submit(lambda: _load()(np.zeros(1), np.zeros(1, bool), None, False).sample())
+        loader.submit(lambda: _load().running_sums(np.zeros(1), 0.0, False))
         yield
 
 
@@ -61,39 +59,44 @@ def warm_up() -> None:
     Without this, a process loads them once it has ordered about two million rows. Call it when a server
     starts, before a benchmark, or while building a container image.
     """
-    job = _load()
-    for rows in (2, 200_000):
+    _load().running_sums(np.zeros(1), 0.0, False)
+    for rows in (2, 500_000):
         scores = np.arange(rows, dtype=float)
         for one_in in (2, 100):
-            job(scores, scores % one_in == 0, None, False).fold()
-        job(scores, scores % 2 == 0, None, False).tabulate()
+            fold(scores, scores % one_in == 0, None, False)
+        tabulate(scores, scores % 2 == 0, None, False)
 
 
 def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lower_is_positive: bool) -> Cells:
     """Each distinct score with the mass of each class at it. Weights must be above zero."""
-    if job := _kernels_for(scores):
-        return job(scores, is_positive, weights, lower_is_positive).tabulate()
-    return plain.tabulate(scores, is_positive, weights, lower_is_positive)
+    cells: Cells = _route(scores).tabulate(scores, is_positive, weights, lower_is_positive)
+    return cells
 
 
-def fold(
-    scores: Array,
-    is_positive: BoolArray,
-    weights: FloatArray | None,
-    lower_is_positive: bool,
-) -> tuple[int, int, int, float, float] | Cells:
-    """The fixed-point sums behind both areas, without keeping the cells; or the cells, where quicker."""
-    if job := _kernels_for(scores):
-        return job(scores, is_positive, weights, lower_is_positive).fold()
-    return plain.tabulate(scores, is_positive, weights, lower_is_positive)
+def fold(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lower_is_positive: bool) -> Folded | Cells:
+    """The sums behind both areas, without keeping the cells; or the cells, where quicker."""
+    route = _route(scores)
+    folded: Folded | Cells = (plain.tabulate if route is plain else route.fold)(
+        scores, is_positive, weights, lower_is_positive
+    )
+    return folded
+
+
+def fold_cells(sums: FloatArray, above: Masses, totals: Masses) -> Sums | None:
+    """What cells after the masses `above` add to those sums. None if the kernels are not loaded: it would not pay."""
+    return None if _kernels is None else _kernels.fold_cells(sums[0], sums[1], above, totals)
+
+
+def running_sums(values: FloatArray, start: Any, backwards: bool = False) -> FloatArray:
+    """`start`, plus each value and all before it along axis 0; or, `backwards`, all after it."""
+    running: FloatArray = (_kernels if _kernels and values.ndim == 1 else plain).running_sums(values, start, backwards)
+    return running
 
 
 def rank(scores: Array, lower_is_positive: bool) -> tuple[Array, IntArray]:
     """The distinct scores, the most suspect first, and each row's place among them."""
-    if job := _kernels_for(scores):
-        row_numbers = np.arange(len(scores), dtype=float)
-        return job(scores, np.zeros(len(scores), bool), row_numbers, lower_is_positive).rank()
-    return plain.rank(scores, lower_is_positive)
+    distinct, places = _route(scores).rank(scores, lower_is_positive)
+    return distinct, places
 
 
 def merge(parts: list[Cells], lower_is_positive: bool) -> Cells:

@@ -1,10 +1,17 @@
 """Ordering with NumPy alone, for jobs too small to be worth loading the kernels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocpr.results import Array, BoolArray, FloatArray, IntArray
+
+Masses = tuple[float, float]
+"""The positives' and the negatives'."""
+Sums = tuple[Any, Any, Any]
+"""Behind both areas, in fixed point: the pairs lost, the precision found, and the positives."""
+Folded = tuple[int, int, int, float, float]
+"""The `Sums` of all rows, and then their `Masses`."""
 
 
 class Cells(NamedTuple):
@@ -56,3 +63,19 @@ def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, 
     sums[rarer] = np.bincount(values.searchsorted(rare_scores), minlength=len(values))[direction]
     np.subtract(sizes[direction], sums[rarer], out=sums[1 - rarer])
     return Cells(values[direction], sums)
+
+
+def running_sums(values: FloatArray, start: Any, backwards: bool) -> FloatArray:
+    """NumPy adds up integers ten times as fast as floats, so whole values go that way."""
+    along = slice(None, None, -1 if backwards else 1)
+    if (
+        values.size > 2000
+        and values.max() * len(values) < 2**53
+        and ((whole := values.astype(np.int64)) == values).all()
+    ):
+        running = whole[along].cumsum(axis=0, out=whole[along]).astype(float)[along]
+    else:
+        running = values[along].cumsum(axis=0)[along]
+    if type(start) is not float or start:
+        running += start
+    return running

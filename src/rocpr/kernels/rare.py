@@ -7,19 +7,19 @@ Cell `2k` of the result is the tie with key `k`, and cell `2k + 1` the gap after
 import numpy as np
 from numpy import uint32, uint64
 
-from rocpr.kernels.grid import BLOCK, Grid, cell_at, distance_of, last_not_above, read_block
-from rocpr.kernels.jit import choose, kernel
+from rocpr.kernels.grid import BLOCK, KeyGrid, cell_at, distance_of, last_not_above, read_block
+from rocpr.kernels.jit import choose, kernel, prefetch
 from rocpr.kernels.keys import ONE, ZERO, Code, key_of
 from rocpr.results import Array
 
 _CELLS_PER_POSITIVE = 2
 
 
-def grid_over(keys: Array) -> Grid:
+def grid_over(keys: Array) -> KeyGrid:
     """A grid over the positives' keys, less the outermost if those would squeeze the rest into a few zones."""
     inner = keys[len(keys) // 500 : len(keys) - len(keys) // 500]
     has_outliers = int(keys[-1] - keys[0]) > 256 * int(inner[-1] - inner[0])
-    return Grid.over(inner if has_outliers else keys, _CELLS_PER_POSITIVE)
+    return KeyGrid.over(inner if has_outliers else keys, _CELLS_PER_POSITIVE)
 
 
 @kernel
@@ -62,6 +62,7 @@ def count_negatives(
         for i in range(uint64(len(block))):
             cells[i] = cell_at(distances[i], zones, zone_shift)
             places[i] = earlier[cells[i]]
+            prefetch(bits, uint64(start + BLOCK) + i)
         for i in range(uint64(len(block))):
             places[i] += uint64(edges[places[i] + ONE] <= keys[i])
         for i in range(uint64(len(block))):

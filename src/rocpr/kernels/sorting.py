@@ -1,140 +1,200 @@
-"""Sorting one bucket of keys in linear time.
+"""Sorting one bucket of marked keys by their scores, in linear time. Within a tie the classes stay in any order.
 
-A counting pass spreads the keys over about as many slots as there are keys, by their place between the
-least and the greatest. A crowded slot is spread again in the same way, so no shape of scores is slow.
-Every key is then within a few places of its own, and one pass of insertion finishes.
+A counting pass spreads the keys over as many slots as there are keys, by their place between the least and
+the greatest. Where they are skewed, denser zones get more of the slots. The few slots that are
+still crowded are sorted apart, or spread again in the same way, so no shape of scores is slow. Every key is then
+within `REACH` places of its own, and one pass on vector registers finishes.
 
 Indices are unsigned throughout, which spares Numba's check for negative ones.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint32, uint64
 
-from rocpr.kernels.jit import choose, step
+from rocpr.kernels.jit import step
 from rocpr.kernels.keys import ONE, ZERO
 from rocpr.results import Array
 
-CROWDED = 24
-SLOTS_PER_KEY = 2
+REACH = uint64(4)
+_MOST_INSERTED = 32
 _HALF_WORD = uint64(32)
+_PLACE_BITS, _STEP_BITS = uint64(31), uint64(27)
+"""A key's place in its range has 31 bits. It is a whole number of steps, so with fewer of those it fills the range."""
+_BOTH_HALVES = uint64(1 + (1 << 32))
+_MOST_ZONE_BITS, _KEYS_A_ZONE, _KEYS_A_SAMPLE = 11, 64, 8
+_FEWEST_FOR_ZONES, _MOST_UNEVEN = 256, 0.15
+
+
+class Space(NamedTuple):
+    """Working space for sorting."""
+
+    spread: Array
+    """Keys slot by slot, with room for `REACH` more on either side."""
+    spread_loads: Array
+    slot_of_key: Array
+    slots: Array
+    crowds: Array
+    """A stack of the starts and stops of slots that wait to be spread again."""
+    floats: Array
+    """The same memory as two floats a key, for use between sorts."""
 
 
 @step
-def make_space(largest: int) -> tuple[Array, Array, Array, Array]:
-    """Working space for buckets of up to `largest` keys: spread keys, spread loads, slots and crowds."""
-    size = largest + 2
-    block = np.empty(3 * size + 2 * (size // CROWDED + 1), uint64)  # one piece, which malloc can hand back
-    loads, slots = block[size : 2 * size].view(np.float64), block[2 * size : 3 * size].view(uint32)
-    return block[:size], loads, slots, block[3 * size :]
+def make_space(largest: int) -> Space:
+    size = (largest + 16) // 2 * 2
+    block = np.empty(3 * size + size // 2, uint64)  # one piece, which malloc can hand back
+    words, loads = block[size : 2 * size].view(uint32), block[2 * size : 3 * size].view(np.float64)
+    return Space(block[:size], loads, words[:size], words[size:], block[3 * size :], block.view(np.float64))
 
 
 @step
-def _slot(key: Any, least: Any, shift: Any, scale: Any) -> Any:
-    return (((key - least) >> shift) * scale) >> _HALF_WORD
-
-
-@step
-def _spread(
-    keys: Array,
-    loads: Array | None,
-    spread: Array,
-    spread_loads: Array,
-    slots: Array,
-    crowds: Array,
-    waiting: Any,
-    start: Any,
-    stop: Any,
-) -> Any:
-    """Copy a range of `keys` to `spread`, slot by slot, and stack its crowded slots on `crowds`."""
-    least, greatest = keys[start], keys[start]
-    for i in range(start, stop):
+def _range_of(keys: Array) -> tuple[Any, Any]:
+    least = greatest = keys[0]
+    for i in range(uint64(len(keys))):
         least, greatest = min(least, keys[i]), max(greatest, keys[i])
-    shift = ZERO
-    while (greatest - least) >> shift >> uint64(31):
-        shift += uint64(4)
-    span = ((greatest - least) >> shift) + ONE
-    count = min(uint64(SLOTS_PER_KEY) * (stop - start), span, uint64(len(slots)))
-    scale = (count << _HALF_WORD) // span
-    holds_one_key = count == span and shift == ZERO
+    return least & ~ONE, greatest & ~ONE
 
-    for slot in range(count):
-        slots[slot] = 0
-    for i in range(start, stop):
-        slots[_slot(keys[i], least, shift, scale)] += uint32(1)
-    place = start
-    for slot in range(count):
-        size = uint64(slots[slot])
-        slots[slot] = place
-        if size > uint64(CROWDED) and not holds_one_key:
-            crowds[waiting], crowds[waiting + ONE] = place, place + size
-            waiting += uint64(2)
-        place += size
-    for i in range(start, stop):
-        slot_of_key = _slot(keys[i], least, shift, scale)
-        place = uint64(slots[slot_of_key])
-        slots[slot_of_key] = place + ONE
+
+@step
+def _look_even(places: Array) -> bool:
+    """Whether the upper half of the range holds about half of the places, and the middle half does too."""
+    upper = middle = uint32(0)
+    for i in range(uint64(len(places))):
+        quarter = uint32(places[i] >> uint32(_PLACE_BITS - uint64(2)))
+        upper, middle = uint32(upper + (quarter >> uint32(1))), uint32(middle + uint32(uint32(quarter - uint32(1)) < 2))
+    return bool(max(abs(upper / len(places) - 0.5), abs(middle / len(places) - 0.5)) < _MOST_UNEVEN)
+
+
+@step
+def _share_slots(places: Array, zones: Array, slots: Any) -> None:
+    """Turn places into slots, of which each zone of the range gets its share by a sample."""
+    zone_bits = ZERO
+    while zone_bits < _MOST_ZONE_BITS and uint64(_KEYS_A_ZONE) << zone_bits < uint64(len(places)):
+        zone_bits += ONE
+    count, shift = ONE << zone_bits, _PLACE_BITS - zone_bits
+    zones[: count + ONE] = 0
+    for i in range(ZERO, uint64(len(places)), uint64(_KEYS_A_SAMPLE)):
+        zones[uint64(places[i]) >> shift] += uint32(1)
+    per_sample, passed = (slots - ONE) / (len(places) / _KEYS_A_SAMPLE + 1 + count / 4), 0.0
+    for zone in range(count + ONE):
+        zones[zone], passed = uint32(passed * per_sample), passed + zones[zone] + 1 / 4
+    for i in range(uint64(len(places))):
+        own = uint64(places[i]) >> shift
+        first, within = uint64(zones[own]), uint64(places[i]) - (own << shift)
+        places[i] = first + ((uint64(zones[own + ONE]) - first) * within >> shift)
+
+
+@step
+def _choose_slots(keys: Array, count: Any, space: Space) -> None:
+    """Give each key one of `count` slots, in their order, so that the least and the greatest score are apart."""
+    (least, greatest), places, shift = _range_of(keys), space.slot_of_key[: len(keys)], ZERO
+    while (greatest - least) >> shift >> _STEP_BITS:
+        shift += ONE
+    per_step = uint32(((ONE << _PLACE_BITS) - ONE) // max((greatest - least) >> shift, ONE))
+    for i in range(uint64(len(keys))):
+        places[i] = uint32(((keys[i] & ~ONE) - least) >> shift) * per_step
+    if len(keys) > _FEWEST_FOR_ZONES and not _look_even(places):
+        _share_slots(places, space.slots, count)
+    else:
+        for i in range(uint64(len(keys))):
+            places[i] = uint64(places[i]) * uint64(uint32(count)) >> _PLACE_BITS
+
+
+@step
+def _count_to_starts(slots: Array, start: Any) -> None:
+    """Running sums from `start`, for an even number of slots, two to a word."""
+    pairs = slots.view(uint64)
+    for i in range(uint64(len(pairs))):
+        pair = pairs[i]
+        pairs[i] = start * _BOTH_HALVES + (pair << _HALF_WORD)
+        start += pair * _BOTH_HALVES >> _HALF_WORD
+
+
+@step
+def _insert(keys: Array, loads: Array | None, start: Any, stop: Any) -> None:
+    for i in range(start + ONE, stop):
+        key, place = keys[i], uint64(i)
+        while place > start and keys[place - ONE] > key | ONE:
+            keys[place] = keys[place - ONE]
+            if loads is not None:
+                loads[place], loads[place - ONE] = loads[place - ONE], loads[place]
+            place -= ONE
+        keys[place] = key
+
+
+@step
+def _spread(keys: Array, loads: Array | None, start: Any, space: Space, waiting: Any) -> Any:
+    """Copy `keys` to `space.spread` from `start` on, slot by slot, and add to the `waiting` crowds."""
+    spread, spread_loads, slot_of_key, slots, crowds, _ = space
+    size = uint64(len(keys))
+    count = (size + uint64(2)) & ~ONE
+    _choose_slots(keys, count, space)
+
+    slots[:count] = 0
+    crowded = waiting
+    for i in range(size):
+        slot = slot_of_key[i]
+        earlier = slots[slot]
+        slots[slot] = earlier + uint32(1)
+        if earlier == REACH + ONE:
+            crowds[crowded] = slot
+            crowded += uint64(2)
+    _count_to_starts(slots[:count], start)
+    for i in range(size):
+        slot = slot_of_key[i]
+        place = slots[slot]
+        slots[slot] = place + uint32(1)
         spread[place] = keys[i]
         if loads is not None:
             spread_loads[place] = loads[i]
+
+    for crowd in range(waiting, crowded, uint64(2)):
+        slot = crowds[crowd]
+        first, stop = uint64(slots[slot - ONE]) if slot else start, uint64(slots[slot])
+        if stop - first > uint64(_MOST_INSERTED):
+            least, greatest = _range_of(spread[first:stop])
+            crowds[waiting], crowds[waiting + ONE] = first, stop
+            waiting += uint64(2 * (least != greatest))
+        elif loads is None:
+            _insert(spread, None, first, stop)
+        else:
+            _insert(spread, spread_loads, first, stop)
     return waiting
 
 
 @step
-def _insert(key: Any, place: Any, keys: Array, loads: Array | None) -> Any:
-    """Put `key` among the sorted keys before `place`, and return where it went."""
-    while place > ZERO and keys[place - ONE] > key:
-        keys[place] = keys[place - ONE]
+def _finish(space: Space, keys: Array, loads: Array | None) -> None:
+    """Each key moves on past the lesser ones just after it, and back past the greater ones just before."""
+    spread, spread_loads, places = space.spread, space.spread_loads, space.slot_of_key
+    for i in range(uint64(len(keys))):
+        key, place = spread[i + REACH], uint64(i)
+        for apart in range(ONE, REACH + ONE):
+            place += uint64(spread[i + REACH + apart] < key & ~ONE) - uint64(spread[i + REACH - apart] > key | ONE)
+        places[i] = place
+    for i in range(uint64(len(keys))):
+        place = places[i]
+        keys[place] = spread[i + REACH]
         if loads is not None:
-            loads[place] = loads[place - ONE]
-        place -= ONE
-    keys[place] = key
-    return place
+            loads[place] = spread_loads[i + REACH]
 
 
 @step
-def _ordered(one: Any, other: Any) -> tuple[Any, Any]:
-    return choose(one > other, other, one), choose(one > other, one, other)
-
-
-@step
-def _finish_bare(spread: Array, keys: Array, count: Any) -> None:
-    """Insertion with the three greatest keys so far held in registers, so that it seldom branches."""
-    third = second = first = latest = ZERO
-    lag = uint64(3)
-    for i in range(count + lag):
-        key, greatest = _ordered(spread[i] if i < count else ~ZERO, first)
-        key, first = _ordered(key, second)
-        key, second = _ordered(key, third)
-        third, second, first = second, first, greatest
-        if i < lag:
-            continue
-        if key >= latest:
-            keys[i - lag] = latest = key
-        else:
-            _insert(key, i - lag, keys, None)
-
-
-@step
-def sort_bucket(
-    keys: Array, loads: Array | None, spread: Array, spread_loads: Array, slots: Array, crowds: Array
-) -> None:
-    """Sort `keys` in place, and `loads` along with them. The rest is working space from `make_space`."""
+def sort_bucket(keys: Array, loads: Array | None, space: Space) -> None:
+    """Sort `keys` in place, and `loads` along with them."""
     count = uint64(len(keys))
-    waiting, start, stop = ZERO, ZERO, count
+    waiting, start, size = ZERO, REACH, count
     while True:
-        waiting = _spread(keys, loads, spread, spread_loads, slots, crowds, waiting, start, stop)
+        waiting = _spread(keys[:size], loads, start, space, waiting)
         if waiting == ZERO:
             break
         waiting -= uint64(2)
-        start, stop = crowds[waiting], crowds[waiting + ONE]
-        for i in range(start, stop):
-            keys[i] = spread[i]
+        start = space.crowds[waiting]
+        size = space.crowds[waiting + ONE] - start
+        for i in range(size):
+            keys[i] = space.spread[start + i]
             if loads is not None:
-                loads[i] = spread_loads[i]
-    if loads is None:
-        _finish_bare(spread, keys, count)
-    else:
-        for i in range(count):
-            loads[_insert(spread[i], i, keys, loads)] = spread_loads[i]
+                loads[i] = space.spread_loads[start + i]
+    space.spread[:REACH], space.spread[REACH + count : REACH + count + REACH] = ZERO, ~ZERO
+    _finish(space, keys, loads)

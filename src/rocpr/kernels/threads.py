@@ -63,9 +63,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits the pool but not its threads
 
 
+def available() -> int:
+    """How many threads `run` would use here: one, within work that is already shared out."""
+    return 1 if getattr(_local, "working", False) else thread_count()
+
+
 def run(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, shared between the calling thread and the pool."""
-    if len(items) < 2 or getattr(_local, "working", False) or (threads := thread_count()) == 1:
+    if len(items) < 2 or (threads := available()) == 1:
         return [work(item) for item in items]
 
     results: dict[int, Result] = {}

@@ -119,8 +119,12 @@ class BinnedTable(CountTable):
         super().__init__(cells, basis)
         self.mixed = mixed
 
-    @cached
+    @property
     def bounds(self) -> dict[str, Bounds]:
+        return self._bounds
+
+    @cached
+    def _bounds(self) -> dict[str, Bounds]:
         positives, negatives = self.totals
 
         def slack(stretch: Stretch) -> list[Any]:
