@@ -157,6 +157,20 @@ def bands_cover(cell, generator):
     return found
 
 
+@_quietly
+def folds_cover(cell, generator):
+    """Five folds that keep each class's share and each cluster."""
+    common = cell.noise(generator)
+    scores = {name: cell.scores(0.7 * common + np.sqrt(0.51) * cell.noise(generator)) for name in "ab"}
+    units = cell.clusters() if cell.design == "clusters" else np.arange(len(common))
+    two, found = rocpr.compare(cell.labels(), scores, folds=units % 5, **cell.options()), {}
+    for title, (name, _, truth) in list(_figures(cell).items())[:2]:
+        own, gap = two["a"].interval(name), two.difference("a", "b", name)
+        found[f"{title}, mean of folds"] = own.low <= truth <= own.high
+        found[f"{title}, paired difference of such means"] = gap.low <= 0 <= gap.high
+    return found
+
+
 def report(title, study, cells, limits, samples=SAMPLES):
     with ProcessPoolExecutor(rocpr.thread_count(), initializer=rocpr.set_threads, initargs=(1,)) as pool:
         results = dict(zip(cells, pool.map(study, cells, itertools.repeat(samples)), strict=True))
@@ -184,3 +198,5 @@ def main():
     report("True null rejected, %", noise_shows_skill, [c for c in grid((0.5,)) if c.positives < 500], REJECTED)
     banded = [cell for cell in grid((0.8,)) if cell.design != "ties" and cell.positives < 500]
     report("Coverage, %", bands_cover, banded, COVERED, SAMPLES // 10)
+    folded = [cell for cell in grid((0.6, 0.8, 0.95)) if cell.design != "ties" and 15 < cell.positives < 500]
+    report("Coverage, %", folds_cover, folded, COVERED, SAMPLES // 2)

@@ -14,7 +14,7 @@ from rocpr.inference.figures import WHOLE_CURVE
 from rocpr.measures import MEASURES
 
 MADE_BY = "<!-- Written by docs/generate.py. Change the code, then run: make docs -->"
-CLASSES = ("Evaluation", "Comparison", "Groups", "Folds", "Multiclass", "Accumulator", "OperatingPoint")
+CLASSES = ("Evaluation", "Comparison", "Groups", "Folds", "MeanOfFolds", "Multiclass", "Accumulator", "OperatingPoint")
 INTERNAL = {
     "blend",
     "blocks",

@@ -20,6 +20,7 @@ from .groups.evaluate import Groups as Groups
 from .groups.evaluate import evaluate_groups as evaluate_groups
 from .groups.folds import Folds as Folds
 from .groups.folds import evaluate_folds as evaluate_folds
+from .groups.mean import MeanOfFolds as MeanOfFolds
 from .inference.planning import power as power
 from .inference.planning import sample_size as sample_size
 from .kernels.ordering import warm_up as warm_up

@@ -28,6 +28,7 @@ KINDS = {
     "hull": ("fpr", "recall"),
 }
 """The curves that have a name, and their x and y."""
+ROC_AND_PR = ("fpr", "recall", "precision")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,13 @@ def evaluate_at(
     columns = whole.columns(values, len(chosen), lead=1)
     columns[:, 0] = [each(table.flagging(0.0, 0.0)) for each in chosen]
     return thresholds_of(whole.cells.scores, table.basis.lower_is_positive), list(columns)
+
+
+def tabulated(table: Table, names: Sequence[str], points: Points | None = None) -> "pl.DataFrame":
+    """The named measures beside their thresholds: at `points`, or else at every threshold."""
+    chosen = [measures.lookup(name) for name in names]
+    thresholds, columns = evaluate_at(table, chosen, points)
+    return frame(thresholds, {each.name: column for each, column in zip(chosen, columns, strict=True)})
 
 
 def curve(table: Table, x: str, y: str, points: Points | None = None) -> Curve:

@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
@@ -37,6 +37,14 @@ def number(value: float | None, digits: int = 3) -> str:
         while digits < 9 and round(size, digits) == 1:
             digits += 1
     return f"{value:.{digits}f}"
+
+
+def span(low: float, high: float, form: Callable[[float], str] = number, missing: str = "no interval") -> str:
+    """
+    >>> span(0.25, 0.5), span(math.nan, math.nan)
+    ('0.250 to 0.500', 'no interval')
+    """
+    return missing if math.isnan(low) else f"{form(low)} to {form(high)}"
 
 
 def signed(value: float) -> str:

@@ -58,6 +58,8 @@ class Measure(NamedTuple):
 
 MEASURES: dict[str, Measure] = {}
 _BY_ANY_NAME: dict[str, Measure] = {}
+_CLINICAL = {"sensitivity": "Sensitivity", "ppv": "Positive predictive value"}
+"""Aliases that results repeat, as their users do not think in the usual names."""
 _COUNT, _SIGNED = (0.0, np.inf), (-1.0, 1.0)
 
 
@@ -101,7 +103,7 @@ def find(name: object) -> Measure | None:
     key = re.sub(r"[ -](?=.)", "_", str(name).strip().lower())
     if key not in _BY_ANY_NAME and re.fullmatch(r"f\d{1,6}(\.\d+)?", key):
         return f_beta(float(key[1:]))
-    return _BY_ANY_NAME.get(key)
+    return _BY_ANY_NAME[key]._replace(display=_CLINICAL[key]) if key in _CLINICAL else _BY_ANY_NAME.get(key)
 
 
 def lookup(name: object) -> Measure:

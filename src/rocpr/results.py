@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rocpr.display import number, p_equals, percent
+from rocpr.display import number, p_equals, percent, span
 
 Array = NDArray[Any]
 FloatArray = NDArray[np.float64]
@@ -77,14 +77,12 @@ class Estimate:
         return Estimate(value, math.nan, math.nan, math.nan, level, "none", note=reason)
 
     def to_dict(self) -> dict[str, Any]:
-        unused = [name for name in ("resamples", "note") if not getattr(self, name)] + ["skipped"] * (
-            not self.resamples
-        )
+        unused = (() if self.resamples else ("resamples", "skipped")) + (() if self.note else ("note",))
         return {name: value for name, value in asdict(self).items() if name not in unused}
 
     def span(self) -> str:
         """The interval as text."""
-        return "no interval" if math.isnan(self.low) else f"{number(self.low)} to {number(self.high)}"
+        return span(self.low, self.high)
 
     def __str__(self) -> str:
         interval = f"{percent(self.level)} interval {self.span()}, {self.method}"

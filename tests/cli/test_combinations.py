@@ -1,6 +1,8 @@
 """Options together, on every command: each has the effect of an equivalent file, and none is ignored."""
 
 import itertools
+import re
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -18,9 +20,20 @@ COMMANDS = {
     "threshold": "threshold --score a --maximize f1 --json",
     "compare": "compare --score a --score b --json",
     "check": "check --score a --baseline b --require roc_auc.low>0.5 --json",
+    "compare by slice": "compare --score a --score b --by site --json",
+    "check by fold": "check --score a --baseline b --fold site --json",
+    "check classes by fold": "check --score-prefix p_ --require ap.low>0.5 --fold site --json",
+    "fit": "fit --feature a --feature b --in-sample --json",
+    "report": "report --score a --score b --by site -o {}/page.html",
+    "plot": "plot --score a --score b --maximize f1 -o {}/figure.svg",
 }
 OPTIONS = {"weight": "--weight w", "count": "--count n", "prevalence": "--prevalence 0.05", "cluster": "--cluster who"}
-REFUSED = {("classes", "prevalence"), ("curve", "cluster")}
+REFUSED = {
+    ("classes", "prevalence"),
+    ("check classes by fold", "prevalence"),
+    ("fit", "prevalence"),
+    ("curve", "cluster"),
+}
 MIXES = [mix for size in (0, 1, 3) for mix in itertools.combinations(("weight", "prevalence", "cluster"), size)]
 OF_THE_FILE = {"rows", "dropped", "notes", "reading"}
 
@@ -51,14 +64,24 @@ def run(command, tmp_path):
         if isinstance(frame, pl.DataFrame):
             frame.write_csv(tmp_path / "rows.csv")
             frame, more = tmp_path / "rows.csv", ("--label", "y", *more)
-        first, *rest = COMMANDS[name].split()
+        first, *rest = COMMANDS[name].format(tmp_path).split()
         rest += ["--resamples", "0"] if name == "threshold" and "--resamples" not in more else []
         done = command(first, frame, *rest, *(word for each in mix for word in OPTIONS[each].split()), *more)
         is_refused = any((name, each) in REFUSED for each in mix)
         assert (done.status == 2) == is_refused, done.err
-        return None if is_refused else flat(done.json())
+        if is_refused:
+            return None
+        return flat(done.json() if "--json" in rest else numbers_shown(Path(done.out.strip()).read_text()))
 
     return figures
+
+
+def numbers_shown(picture):
+    """The decimals in a figure's legend or a page's tables."""
+    texts = re.findall(r"<(?:text|td)\b.*?</(?:text|td)>", re.sub(r"(?s)<script.*?</script>", "", picture), re.S)
+    found = re.findall(r"\d\.\d{3,}", re.sub(r"<[^>]*>", " ", " ".join(texts)))
+    assert len(found) > 10
+    return found
 
 
 def assert_same(found, expected):

@@ -41,6 +41,7 @@ WRITERS = {
     "a.csv.zst": lambda name: Path(name).write_bytes(zstd.compress(FRAME.write_csv().encode())),
     "a.jsonl.gz": lambda name: Path(name).write_bytes(gzip.compress(FRAME.write_ndjson().encode())),
     "a.sav": lambda name: statistical("write_sav", FRAME, name),
+    "a.zsav": lambda name: statistical("write_sav", FRAME, name, compress=True),
     "a.dta": lambda name: statistical("write_dta", FRAME, name),
     "a.xpt": lambda name: statistical("write_xport", FRAME, name),
 }
@@ -55,6 +56,11 @@ def test_each_format_gives_the_same_rows_whatever_its_name(name):
     assert source.read(WANTED).rows() == pl.concat(source.batches(WANTED, 2)).rows() == expected
     assert source.read_all()["id"].to_list() == source.sample()["id"].to_list() == ["a", "b", "c"]
     assert source.locate(2).endswith("row 4" if "csv" in name or "xlsx" in name else "row 3")
+
+
+def test_an_spss_portable_file_is_known_by_its_name():
+    source = open_source(statistical("write_por", pl.DataFrame({"Y": [1, 0, 1], "P": [0.5, 0.25, None]}), "a.por"))
+    assert source.read({source.resolve("y"): "label", "P": "number"}).rows() == [(1, 0.5), (0, 0.25), (1, None)]
 
 
 @pytest.mark.parametrize("name", [name for name in WRITERS if name != "a.xpt"])

@@ -9,7 +9,8 @@ import pytest
 
 from rocpr.errors import InputError
 from rocpr.files.source import open_source
-from rocpr.files.write import TABLE_SUFFIXES, atomic, check_output, write_frames
+from rocpr.files.write import write_frames
+from rocpr.outputs import TABLE_SUFFIXES, atomic, check_output
 
 pytestmark = pytest.mark.usefixtures("save")
 

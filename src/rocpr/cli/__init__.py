@@ -34,8 +34,12 @@ def run(arguments: Sequence[str]) -> int:
     try:
         status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
-    except (InputError, CycloptsError) as error:
+    except InputError as error:
         return _fail(str(error))
+    except CycloptsError as error:
+        return _fail(
+            f"{error}\nSee {' '.join(['rocpr', *(each for each in arguments[:1] if each in COMMANDS)])} --help."
+        )
     except MemoryError:
         return _fail("out of memory. Free some, or give fewer rows or columns.")
     finally:

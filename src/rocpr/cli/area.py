@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from rocpr.cli.options import Json
 from rocpr.cli.output import printer
-from rocpr.errors import plural
+from rocpr.errors import InputError, plural
 
 
 def area(
@@ -36,6 +36,8 @@ def area(
         source = open_source(points, sheet=sheet, encoding=encoding)
         x, y = source.resolve(x), source.resolve(y)
         frame = source.read({x: "number", y: "number"})
+        if frame.height < 2:
+            raise InputError(f"{source.name} has {plural(frame.height, 'point')}, and an area needs two or more.")
         value = areas.area(frame.get_column(x), frame.get_column(y), method, locate=source.locate)
         if json:
             out.json({"area": value, "method": method, "points": frame.height})

@@ -1,13 +1,14 @@
 """`rocpr check`."""
 
 from dataclasses import replace
+from typing import Any
 
 from rocpr.cli.metrics import NO_METRICS, Metrics
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Seed
 from rocpr.cli.output import printer
-from rocpr.cli.subjects import NO_CLASSES, ClassColumns, load
+from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.display import Grid, as_markdown, printable
-from rocpr.errors import InputError
+from rocpr.errors import InputError, plural
 
 
 def check(
@@ -23,10 +24,12 @@ def check(
     seed: Seed = 0,
     json: Json = False,
     metrics: Metrics = NO_METRICS,
-    classes: ClassColumns = NO_CLASSES,
+    breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> int:
     """A gate for pipelines: exit 1 if a requirement fails, or if the model is worse than a baseline.
+
+    With --by, every slice must pass as well. With --fold, figures are means over the folds.
 
     Args:
         require: Such as 'roc_auc>=0.8', or 'roc_auc.low>=0.8' for its confidence bound. Repeat it for several.
@@ -37,7 +40,7 @@ def check(
         markdown: Print a Markdown summary.
     """
     from rocpr.comparison.compare import Comparison
-    from rocpr.comparison.gate import Requirement, against_baseline
+    from rocpr.comparison.gate import Requirement, Verdict, against_baseline
     from rocpr.evaluation.summary import Summary
     from rocpr.multiclass.summary import Averages
 
@@ -51,34 +54,41 @@ def check(
     confidence = 0.95 if confidence is None else confidence
     if json and markdown:
         raise InputError("give either --json or --markdown.")
-    named = classes.score_prefix or data.score or []
+    named = breakdown.score_prefix or data.score or []
     if len(named) > 1 or (baseline is not None and not named):
         raise InputError("name the one model to check with --score, and the one to compare it with as --baseline.")
-    if baseline is not None and classes.score_prefix:
-        classes = replace(classes, score_prefix=[*named, baseline])
+    if baseline is not None and breakdown.score_prefix:
+        breakdown = replace(breakdown, score_prefix=[*named, baseline])
     elif baseline is not None:
         data = replace(data, score=[*named, baseline])
 
     with printer() as out:
         request = data.request(files)
-        if baseline is not None and not classes.score_prefix:
+        if baseline is not None and not breakdown.score_prefix:
             request.require_pairing()
-        subjects = load(request, classes)
-        out.note(subjects.notes)
+        subjects = load(request, breakdown)
+        out.note([*subjects.notes, *subjects.undefined()])
         models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
-        asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects.has_classes)
-        verdicts = [
-            each.judge(models[0], where, confidence, seed)
-            for each, (_, where) in zip(requirements, asked, strict=False)
-        ]
-        verdicts += [
-            against_baseline(
-                Comparison(models), name, where, margin=margin or 0.0, confidence=confidence, strict=strict, seed=seed
-            )
-            for name, where in asked[len(requirements) :]
-        ]
+        asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects)
+        slices = subjects.by_slice() if breakdown.by else {}
+        how: dict[str, Any] = {"margin": margin or 0.0, "confidence": confidence, "strict": strict, "seed": seed}
+
+        def judge(members: list[Any]) -> list[Verdict]:
+            own = zip(requirements, asked, strict=False)
+            return [each.judge(members[0], where, confidence, seed) for each, (_, where) in own] + [
+                against_baseline(Comparison(members), name, where, among=1 + len(slices), **how)
+                for name, where in asked[len(requirements) :]
+            ]
+
+        verdicts = whole = judge(subjects.means_of_folds() if breakdown.fold else models)
+        for key, members in slices.items():
+            try:
+                verdicts = [*verdicts, *(each.in_slice(key) for each in judge(members))]
+            except InputError as error:
+                raise InputError(f"in slice {key!r}, {error}") from None
         failed = [verdict for verdict in verdicts if not verdict.passed]
-        line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(verdict.reason for verdict in failed or verdicts)}."
+        line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(verdict.reason for verdict in failed or whole)}."
+        line += f" It passes in {plural(len(slices), 'slice')} too." if slices and not failed else ""
         if json:
             out.json(
                 {

@@ -1,11 +1,12 @@
 """`rocpr compare`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, Metrics, Resamples
+from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, NOT_RESAMPLED, Metrics, Resamples
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
 from rocpr.cli.output import printer
-from rocpr.cli.subjects import NO_CLASSES, Breakdown, ClassColumns, load
+from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,14 +22,16 @@ def compare(
     margin: float | None = None,
     method: Literal["wald", "delong", "bootstrap", "bca"] | None = None,
     level: Level = 0.95,
-    resamples: Resamples = 2000,
+    resamples: Resamples = None,
     seed: Seed = 0,
     json: Json = False,
     metrics: Metrics = NO_METRICS,
-    classes: ClassColumns = NO_CLASSES,
+    breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
     """Whether models differ: each later --score minus each earlier one, with intervals and tests.
+
+    With --by they are also compared within each slice. With --fold, figures are means over the folds.
 
     Args:
         between: Instead, compare one score between the separate samples, or slices, that this column names.
@@ -37,29 +40,45 @@ def compare(
         method: The default is wald, which for ROC AUC is DeLong's test.
     """
     from rocpr.comparison.compare import Comparison
+    from rocpr.comparison.sliced import SlicedContrasts
     from rocpr.comparison.summary import Contrasts, UnpairedContrasts
 
-    test: HowToTest = {"alternative": alternative, "margin": margin, "method": method}
-    test |= {"level": level, "resamples": resamples, "seed": seed}
+    test: HowToTest = {"alternative": alternative, "margin": margin, "method": method, "level": level, "seed": seed}
+    if resamples is not None:
+        test["resamples"] = resamples
+    if between and (breakdown.by or breakdown.fold):
+        raise InputError("--between makes the samples itself. Leave out --by and --fold.")
     with printer() as out:
         request = data.request(files)
-        if not between and not classes.score_prefix:
+        if not between and not breakdown.score_prefix:
             request.require_pairing()
-        subjects = load(request, Breakdown(by=[between] if between else None, **vars(classes)))
+        subjects = load(request, replace(breakdown, by=[between]) if between else breakdown)
         out.note(subjects.notes)
-        asked = metrics.asked(metrics.names(BOTH_AREAS), subjects.has_classes)
-        result: Any
+        asked = metrics.asked(metrics.names(BOTH_AREAS), subjects)
+        results: list[Any]
         if between:
-            if len(subjects.groups) != 1:
+            if len(subjects.groups) != 1 or isinstance(metrics.cut(subjects), dict):
                 raise InputError(
-                    "--between compares one --score between samples. Give just one, and no --score-prefix."
+                    "--between compares one --score, at one --threshold. Give just one, and no --score-prefix."
                 )
-            result = UnpairedContrasts(subjects.groups[0], asked, test)
+            results = [UnpairedContrasts(subjects.groups[0], asked, test)]
         elif len(subjects.models) < 2:
             raise InputError("there is only one model. Give --score twice or more, or compare samples with --between.")
         else:
-            result = Contrasts(Comparison(subjects.models), asked, test)
+            out.note(subjects.undefined())
+            results = [
+                Contrasts(Comparison(subjects.means_of_folds() if breakdown.fold else subjects.models), asked, test)
+            ]
+            if breakdown.by and (slices := subjects.by_slice()):
+                results.append(SlicedContrasts({key: Comparison(each) for key, each in slices.items()}, asked, test))
+        pairs = [pair for contrast in results[0].contrasts for pair in contrast.pairs]
+        if (
+            resamples is not None
+            and method not in ("bootstrap", "bca")
+            and not any(p.difference.resamples for p in pairs)
+        ):
+            out.note([NOT_RESAMPLED])
         if json:
-            out.json(result.to_dict())
+            out.json({key: value for result in results for key, value in result.to_dict().items()})
         else:
-            out.text(result.blocks())
+            out.text([block for result in results for block in result.blocks()])

@@ -25,7 +25,7 @@ def count(
         approximate: Keep each model within this size, such as 16MB, by putting neighbouring scores in one bin.
             Results then come with bounds that are certain to hold the exact areas.
     """
-    from rocpr.files.write import check_output
+    from rocpr.outputs import check_output
     from rocpr.streaming import saved
     from rocpr.streaming.bins import Bins
     from rocpr.streaming.memory import parse_size

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Output
 from rocpr.cli.output import printer
+from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.display import Grid, count, number
 from rocpr.errors import InputError, plural
 
@@ -33,6 +34,7 @@ def curve(
     points: int | None = None,
     output: Output = None,
     json: Json = False,
+    breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
     """The points of a curve, a row for each threshold: a table at a terminal, and CSV in a pipe.
@@ -47,32 +49,39 @@ def curve(
 
     import polars as pl
 
-    from rocpr.files.write import check_output, write_frames
+    from rocpr.files.write import write_frames
+    from rocpr.groups.ledger import label_of
+    from rocpr.outputs import check_output
 
     if (x is None) != (y is None) or (kind and x):
         raise InputError("give either --kind, or both --x and --y.")
     if data.cluster is not None:
         raise InputError("--cluster changes intervals and tests, and a curve's points have none. Leave it out.")
+    if kind == "outroc" and breakdown != NO_BREAKDOWN:
+        raise InputError("an OUTROC table is of all rows and two classes. For slices or classes, use --kind all.")
     if json and output:
         raise InputError("give either --json, which prints, or -o with a .json file.")
     with printer() as out:
         request = data.request(files)
         if output:
             check_output(output, inputs=request.source.paths)
-        models = request.evaluations()
-        out.note(models[0].notes)
-        tables = []
-        for ev in models:
+        subjects = load(request, breakdown)
+        out.note([*subjects.notes, *subjects.undefined()])
+        tables, worst = [], 0.0
+        for which, ev in subjects.curves():
+            # The name is also what tells a reader of the file that the counts were approximate.
+            names = (
+                {"model": ev.name} if ev.count_table.bounds else {name: label_of(each) for name, each in which.items()}
+            )
             frames, error = _table(ev, kind, x, y, points)
-            tables.append((ev.name, next(frames), frames))
-            if error:
-                size = tables[-1][1].height
-                out.note(
-                    [f"Thinned {ev.name!r} to {size:,} points, off by at most {number(min(error, 1))} of an axis."]
-                )
-        # The name is also what tells a reader of the file that the counts were approximate.
-        is_named = len(models) > 1 or bool(models[0].count_table.bounds)
-        frames = _stacked(tables, ("_SOURCE_" if kind == "outroc" else "model") if is_named else None)
+            worst = max(worst, error)
+            tables.append(({"_SOURCE_": ev.name} if names and kind == "outroc" else names, next(frames), frames))
+        if worst:
+            size = max(first.height for _, first, _ in tables)
+            out.note(
+                [f"Thinned to at most {size:,} points a curve, off by at most {number(min(worst, 1))} of an axis."]
+            )
+        frames = _stacked(tables)
         if json:
             out.json({"points": pl.concat(_within(request.memory_bytes, frames)).to_dicts()})
         elif output is None and sys.stdout.isatty():
@@ -88,7 +97,7 @@ def _table(
     ev: "Evaluation", kind: Kind | None, x: str | None, y: str | None, points: int | None
 ) -> "tuple[Frames, float]":
     """One model's rows, a stretch at a time unless they are few, and how far thinning may put them off."""
-    from rocpr.curves import axes_of
+    from rocpr import curves
     from rocpr.files import outroc
     from rocpr.measures import MEASURES
     from rocpr.streaming import export
@@ -100,22 +109,23 @@ def _table(
     if kind == "all" or (kind is None and x is None):
         if points is None:
             return export.table_frames(ev.count_table, list(MEASURES)), 0.0
-        return iter([ev.table(points=points)]), ev.thinning_error(points)
+        thinned = curves.thin(ev.count_table, curves.ROC_AND_PR, points)
+        return iter([curves.tabulated(ev.count_table, list(MEASURES), thinned)]), thinned.error
     if points is None and kind != "hull":
-        return export.curve_frames(ev.count_table, *((x, y) if x and y else axes_of(str(kind)))), 0.0
+        return export.curve_frames(ev.count_table, *((x, y) if x and y else curves.axes_of(str(kind)))), 0.0
     traced = ev.curve(kind, x=x, y=y, points=points)
     return iter([traced.table()]), traced.error
 
 
-def _stacked(tables: "list[tuple[str, pl.DataFrame, Frames]]", name_column: str | None) -> "Frames":
-    """Models' rows one after another, given each one's name, first frame and other frames."""
+def _stacked(tables: "list[tuple[dict[str, str], pl.DataFrame, Frames]]") -> "Frames":
+    """Curves' rows one after another, given each one's names, first frame and other frames."""
     import polars as pl
 
     if len({first.dtypes[0] for _, first, _ in tables}) > 1:
         raise InputError("no one column holds these models' thresholds exactly. Give one --score at a time.")
-    for name, first, others in tables:
+    for names, first, others in tables:
         for frame in chain([first], others):
-            yield frame.select(pl.lit(name, pl.String).alias(name_column), pl.all()) if name_column else frame
+            yield frame.select(*(pl.lit(name, pl.String).alias(column) for column, name in names.items()), pl.all())
 
 
 def _within(memory: int, frames: "Frames") -> "Frames":
@@ -139,7 +149,7 @@ def _spread(frames: "Frames") -> "tuple[pl.DataFrame, int]":
 
 def _readable(table: "pl.DataFrame") -> Grid:
     counts = ("tp", "fp", "fn", "tn", "flagged", "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
-    exact = ("model", "threshold", "_SOURCE_", "_PROB_")
+    exact = ("model", "group", "class", "threshold", "_SOURCE_", "_PROB_")
     names = table.columns[:10]
     forms = [str if name in exact else count if name in counts else number for name in names]
     last = table.height - 1

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, Metrics, Resamples
+from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, NOT_RESAMPLED, Metrics, Resamples
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Level, Seed
 from rocpr.cli.output import printer
 from rocpr.cli.sections import Section, class_slices, histograms, intervals, skill_tests, slices
@@ -21,7 +21,7 @@ def evaluate(
     skill_test: Flag = False,
     method: Method | None = None,
     level: Level = 0.95,
-    resamples: Resamples = 2000,
+    resamples: Resamples = None,
     seed: Seed = 0,
     json: Json = False,
     metrics: Metrics = NO_METRICS,
@@ -36,17 +36,20 @@ def evaluate(
         skill_test: Also test both areas against random scores.
         method: Also give intervals by this method, for each --metric or else for both areas.
     """
+    from rocpr.inference.intervals import RESAMPLES
+
     if plot and json:
         raise InputError("--plot draws in the terminal, so it cannot go with --json. Use rocpr plot for a file.")
     with printer() as out:
-        cut = metrics.cut
         subjects = load(data.request(files), breakdown)
         out.note(subjects.notes)
-        models, has_classes = subjects.models, subjects.has_classes
-        asked = metrics.asked(
-            metrics.names(BOTH_AREAS if method else ()), has_classes, threshold_is_used=not has_classes
+        models, has_classes, draws = (
+            subjects.models,
+            subjects.has_classes,
+            RESAMPLES if resamples is None else resamples,
         )
-        sections: list[Section] = [intervals(subjects, asked, method, level, resamples, seed)] if asked else []
+        asked = metrics.asked(metrics.names(BOTH_AREAS if method else ()), subjects, threshold_is_used=not has_classes)
+        sections: list[Section] = [intervals(subjects, asked, method, level, draws, seed)] if asked else []
         if has_classes:
             from rocpr.multiclass.summary import Averages
 
@@ -60,11 +63,13 @@ def evaluate(
         else:
             from rocpr.evaluation.summary import Summary
 
-            summary = Summary(models, cut, level)
-            sections += [skill_tests(models, level, resamples, seed)] if skill_test else []
+            summary = Summary(models, metrics.cut(subjects), level)
+            sections += [skill_tests(models, level, draws, seed)] if skill_test else []
             sections += [histograms(models)] if histogram else []
-            sections += [slices(subjects.groups, cut, level)] if subjects.groups else []
+            sections += [slices(subjects.groups, summary.threshold_of, level)] if subjects.groups else []
 
+        if resamples is not None and not any(section.is_resampled for section in sections):
+            out.note([NOT_RESAMPLED])
         if json:
             result = summary.to_dict()
             for section in sections:

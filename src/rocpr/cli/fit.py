@@ -1,20 +1,16 @@
 """`rocpr fit`."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
-from cyclopts import Parameter
-
-from rocpr.cli.options import DATA, Files, Flag, Json, Level, Output, Seed
+from rocpr.cli.options import NO_READING_OPTIONS, Files, Flag, Json, Level, Output, Reading, Seed
 from rocpr.cli.output import printer
 from rocpr.errors import InputError, option, plural
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from rocpr.files.source import Kind, Source
-
-Setting = Annotated[str | None, Parameter(group=DATA)]
+    from rocpr.files.source import Source
 
 
 def fit(
@@ -34,14 +30,7 @@ def fit(
     seed: Seed = 0,
     level: Level = 0.95,
     json: Json = False,
-    positive: Annotated[Setting, Parameter(allow_leading_hyphen=True)] = None,
-    one_vs_rest: Annotated[Flag, Parameter(group=DATA)] = False,
-    weight: Setting = None,
-    count: Setting = None,
-    cluster: Setting = None,
-    missing: Annotated[Literal["error", "drop"], Parameter(group=DATA)] = "error",
-    sheet: Setting = None,
-    encoding: Setting = None,
+    reading: Reading = NO_READING_OPTIONS,
 ) -> None:
     """Markers but no model: fit a logistic regression, print it, and write scores for the other commands.
 
@@ -53,22 +42,14 @@ def fit(
         name: What to call the column of scores.
         keep: A further column to write beside the scores, such as an id. Repeat it for several.
         fold_column: Also write each row's fold, under this name.
-        folds: How many folds the out-of-fold scores come from. The default is 5.
+        folds: How many folds the out-of-fold scores come from. The default is 5. A --cluster stays in one.
         in_sample: Score the rows with the model that was fitted to them, which flatters it.
-        positive: The label of the event, unless labels are 0/1, -1/1, true/false or yes/no.
-        one_vs_rest: Count every label but --positive as negative.
-        weight: A column of sampling weights.
-        count: A column that says how many observations each row stands for.
-        cluster: A column that says which rows belong together. They stay in one fold.
-        missing: What to do with rows that have a missing value.
-        sheet: The sheet of a workbook.
-        encoding: The encoding of text files, if not UTF-8.
     """
     import polars as pl
 
-    from rocpr.files.source import open_source
-    from rocpr.files.write import check_output, write_frames
-    from rocpr.inputs.rows import Origin
+    from rocpr.files.evaluate import column_kinds
+    from rocpr.files.write import write_frames
+    from rocpr.outputs import check_output
     from rocpr.sklearn.fitting import fit_logistic
 
     if in_sample and (folds is not None or fold_column):
@@ -76,19 +57,19 @@ def fit(
     if output is None and (keep or fold_column or name != "score"):
         raise InputError("--name, --keep and --fold-column are for the file of scores. Name it with -o.")
     with printer() as out:
-        source = open_source(files, sheet=sheet, encoding=encoding)
+        request = reading.request(files)
+        source, extras = request.source, request.extra_columns()
         label = source.resolve(label)
-        weight, count, cluster = (each and source.resolve(each) for each in (weight, count, cluster))
         feature, categorical, keep = (list(map(source.resolve, each or ())) for each in (feature, categorical, keep))
-        copied = list(dict.fromkeys(filter(None, (label, weight, count, cluster, *keep))))
+        numeric = [each for each in feature if each not in categorical]
+        copied = list(dict.fromkeys([label, *extras.values(), *keep]))
         if output:
             check_output(output, inputs=source.paths)
             _check_new_columns(copied, name, fold_column)
-        kinds: dict[str, Kind] = dict.fromkeys(filter(None, (cluster, *keep)), "key")
-        kinds |= dict.fromkeys(filter(None, (*feature, weight, count)), "number")
-        kinds |= dict.fromkeys(categorical, "key")
-        _check_numeric([each for each in feature if each not in categorical], source)
-        frame = source.read(kinds | {label: "label"})
+        _check_numeric(numeric, source)
+        frame = source.read(column_kinds([label], numeric, extras, [*categorical, *keep]))
+        options: dict[str, Any] = dict(request.options(frame))
+        del options["prevalence"], options["lower_is_positive"]
         result = fit_logistic(
             {cells.name: cells for cells in frame},
             label,
@@ -99,23 +80,16 @@ def fit(
             in_sample=in_sample,
             seed=seed,
             level=level,
-            positive=positive,
-            one_vs_rest=one_vs_rest,
-            weights=weight,
-            counts=count,
-            cluster=cluster,
-            missing=missing,
-            origin=Origin(source.locate, as_typed=True),
+            **options,
         )
         out.note([*_doubtful_levels(frame, categorical), *result.notes])
         if output:
             columns = {each: frame.get_column(each).gather(result.row_numbers) for each in copied}
-            added = {count: result.counts, fold_column: result.folds, name: result.scores}
+            added = {extras.get("counts"): result.counts, fold_column: result.folds, name: result.scores}
             columns |= {each: pl.Series(values) for each, values in added.items() if each}
             write_frames([pl.DataFrame(columns)], output, inputs=source.paths)
-            roles = {"label": label, "score": name, "positive": positive, "one_vs_rest": one_vs_rest}
-            roles |= {"weight": weight, "count": count, "cluster": cluster}
-            flags = " ".join(option(role, value) for role, value in roles.items() if value)
+            roles = {"label": label, "score": name, "positive": reading.positive, "one_vs_rest": reading.one_vs_rest}
+            flags = " ".join(option(role, value) for role, value in (roles | extras).items() if value)
             written = plural(len(result.scores), "score")
             out.note([f"Wrote {written}. Next: rocpr evaluate {shlex.quote(str(output))} {flags}"])
         if json:

@@ -28,56 +28,57 @@ DATA = Group("Data", sort_key=9)
 
 @Parameter(name="*", group=DATA)
 @dataclass(frozen=True, kw_only=True)
-class Data:
-    label: str | None = None
-    """The column of true classes."""
-    score: list[str] | None = None
-    """A column of scores. Repeat it for several models."""
+class Reading:
+    """How to read rows, whether or not they have scores yet."""
+
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """The label of the event, unless labels are 0/1, -1/1, true/false or yes/no."""
+    one_vs_rest: Flag = False
+    """Count every label but --positive as negative."""
     weight: str | None = None
     """A column of sampling weights."""
     count: str | None = None
     """A column that says how many observations each row stands for."""
-    prevalence: float | None = None
-    """The share of positives expected in use, such as 0.002."""
     cluster: str | None = None
     """A column that says which rows belong together, such as a customer."""
     missing: Literal["error", "drop"] = "error"
     """What to do with rows that have a missing value."""
-    lower_is_positive: Flag = False
-    """Lower scores mean positive."""
-    one_vs_rest: Flag = False
-    """Count every label but --positive as negative."""
     sheet: str | None = None
     """The sheet of a workbook."""
     encoding: str | None = None
     """The encoding of text files, if not UTF-8."""
-    memory: str | None = None
-    """The most memory to use, such as 2GB. Larger files are counted in batches, as exactly."""
 
     def request(self, files: list[str]) -> "Request":
         from rocpr.files.evaluate import Request
 
+        in_python = {"weight": "weights", "count": "counts", "score": "scores"}
         return Request(
-            files,
-            self.label,
-            self.score or (),
-            positive=self.positive,
-            weights=self.weight,
-            counts=self.count,
-            prevalence=self.prevalence,
-            cluster=self.cluster,
-            missing=self.missing,
-            lower_is_positive=self.lower_is_positive,
-            one_vs_rest=self.one_vs_rest,
-            sheet=self.sheet,
-            encoding=self.encoding,
-            memory=self.memory,
+            files, **{in_python.get(name, name): value for name, value in vars(self).items() if value is not None}
         )
 
 
-NO_DATA_OPTIONS = Data()
+@dataclass(frozen=True, kw_only=True)
+class _Columns:
+    label: str | None = None
+    """The column of true classes."""
+    score: list[str] | None = None
+    """A column of scores. Repeat it for several models."""
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class Data(Reading, _Columns):
+    prevalence: float | None = None
+    """The share of positives expected in use, such as 0.002."""
+    lower_is_positive: Flag = False
+    """Lower scores mean positive."""
+    lower_is_positive_for: list[str] | None = None
+    """Among several scores, one for which lower means positive. Repeat it for several."""
+    memory: str | None = None
+    """The most memory to use, such as 2GB. Larger files are counted in batches, as exactly."""
+
+
+NO_READING_OPTIONS, NO_DATA_OPTIONS = Reading(), Data()
 
 
 def exact_number(text: str, flag: str) -> float:

@@ -82,7 +82,7 @@ def plot(
     from matplotlib import pyplot
 
     from rocpr import plot as figures
-    from rocpr.files.write import check_output
+    from rocpr.outputs import check_output
     from rocpr.plot.canvas import SUFFIXES
 
     check_output(output, suffixes=SUFFIXES)

@@ -37,7 +37,7 @@ def report(
         threshold: Add a button for this threshold. Repeat it for several.
     """
     from rocpr.comparison.compare import Comparison
-    from rocpr.files.write import check_output
+    from rocpr.outputs import check_output
     from rocpr.report.page import SUFFIXES, write
 
     check_output(output, suffixes=SUFFIXES)

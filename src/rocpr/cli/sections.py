@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rocpr.cli.metrics import BOTH_AREAS
 from rocpr.cli.subjects import Subjects
-from rocpr.display import Block, Grid, count, number, percent, pvalue
+from rocpr.display import Block, Grid, count, number, percent, pvalue, span
 
 if TYPE_CHECKING:
     from rocpr.evaluation.evaluate import Evaluation
@@ -17,6 +17,7 @@ class Section(NamedTuple):
     blocks: Callable[[], list[Block]]
     json: Callable[[], list[dict[str, Any]]]
     """More keys for each model."""
+    is_resampled: bool = False
 
 
 def intervals(
@@ -28,15 +29,16 @@ def intervals(
     seed: int,
 ) -> Section:
     """The figures asked for: of each model on all rows, and then in each of its slices."""
-    sliced: list[Any] = subjects.groups or subjects.class_slices or [{}] * len(subjects.models)
+    from rocpr.inference.figures import for_model
+
     how = {"method": method, "level": level, "resamples": resamples, "seed": seed}
     results = [
         [
             (place, part.figure(name, **where), part.estimate(name, **how, **where))
-            for name, where in asked
+            for name, where in ((name, for_model(model.name, where)) for name, where in asked)
             for place, part in [({}, model), *(({"group": key}, part) for key, part in slices.items())]
         ]
-        for model, slices in zip(subjects.models, sliced, strict=True)
+        for model, slices in zip(subjects.models, subjects.slices, strict=True)
     ]
     flat = [
         (", ".join(map(str, [model.name, *place.values()])), figure.display, each)
@@ -57,6 +59,7 @@ def intervals(
             }
             for own in results
         ],
+        any(each.resamples for _, _, each in flat),
     )
 
 
@@ -69,14 +72,14 @@ def skill_tests(models: "Sequence[Evaluation]", level: float, resamples: int, se
             ev.name,
             ev.figure(name).display,
             number(test.value),
-            f"{number(test.low)} to {number(test.high)}",
+            span(test.low, test.high),
             pvalue(test.pvalue),
         ]
         for ev, own in zip(models, tests, strict=True)
         for name, test in own.items()
     ]
     header = ["Against no skill", "", "Value", f"{percent(level)} of random scores", "p"]
-    return Section(lambda: [Grid(header, rows, left=2)], lambda: [{"skill_test": own} for own in tests])
+    return Section(lambda: [Grid(header, rows, left=2)], lambda: [{"skill_test": own} for own in tests], True)
 
 
 def histograms(models: "Sequence[Evaluation]") -> Section:
@@ -85,16 +88,16 @@ def histograms(models: "Sequence[Evaluation]") -> Section:
     def grid(name: str) -> Grid:
         each = found[name]
         bins = zip(each.edges, each.edges[1:], each.positives, each.negatives, strict=False)
-        rows = [[f"{number(low)} to {number(high)}", *map(count, sizes)] for low, high, *sizes in bins]
+        rows = [[span(low, high), *map(count, sizes)] for low, high, *sizes in bins]
         return Grid([name, "Positives", "Negatives"], rows)
 
     return Section(lambda: list(map(grid, found)), lambda: [{"histogram": vars(each)} for each in found.values()])
 
 
-def slices(groups: "Sequence[Groups]", threshold: float | None, level: float) -> Section:
+def slices(groups: "Sequence[Groups]", threshold_of: Callable[[str], Any], level: float) -> Section:
     return Section(
-        lambda: [block for each in groups for block in each.slice_blocks(threshold, level)],
-        lambda: [each.to_dict(threshold, level) for each in groups],
+        lambda: [block for each in groups for block in each.slice_blocks(threshold_of(each.name), level)],
+        lambda: [each.to_dict(threshold_of(each.name), level) for each in groups],
     )
 
 

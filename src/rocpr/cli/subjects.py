@@ -1,6 +1,6 @@
 """What a command is about: one or more models, perhaps by slice, fold or class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -11,39 +11,31 @@ from rocpr.errors import InputError, listing
 if TYPE_CHECKING:
     from rocpr.evaluation.evaluate import Evaluation
     from rocpr.files.evaluate import Request
-    from rocpr.groups.evaluate import Groups
-
-CLASSES = Group("Several classes", sort_key=8)
-
-
-@Parameter(name="*", group=CLASSES)
-@dataclass(frozen=True, kw_only=True)
-class ClassColumns:
-    score_prefix: list[str] | None = None
-    """Instead of --score: the start of the columns that hold a score for each class, such as p_ for p_cat."""
-    label_prefix: str | None = None
-    """Instead of --label, where a row can have several classes: the start of their 0/1 columns."""
 
 
 @Parameter(name="*", group=Group("Slices, folds and classes", sort_key=8))
 @dataclass(frozen=True, kw_only=True)
-class Breakdown(ClassColumns):
+class Breakdown:
     by: list[str] | None = None
     """A column to slice the rows by. Repeat it for several."""
     period: Literal["day", "week", "month"] | None = None
     """How to group a --by column of dates. The default is by day."""
     fold: str | None = None
     """A column that says which fold of a cross-validation each row was scored in."""
+    score_prefix: list[str] | None = None
+    """Instead of --score: the start of the columns that hold a score for each class, such as p_ for p_cat."""
+    label_prefix: str | None = None
+    """Instead of --label, where a row can have several classes: the start of their 0/1 columns."""
 
 
-NO_CLASSES, NO_BREAKDOWN = ClassColumns(), Breakdown()
+NO_BREAKDOWN = Breakdown()
 
 
 class Subjects(NamedTuple):
     models: list[Any]
     """An `Evaluation` for each score column, or a `Multiclass` for each prefix."""
-    groups: "list[Groups]"
-    """With --by or --fold, and two classes: each model's slices."""
+    groups: list[Any]
+    """With --by or --fold, and two classes: each model's `Groups` or `Folds`."""
     notes: tuple[str, ...]
     inputs: tuple[Path, ...]
     class_slices: "list[dict[Any, Any]]"
@@ -53,18 +45,32 @@ class Subjects(NamedTuple):
     def has_classes(self) -> bool:
         return hasattr(self.models[0], "is_multilabel")
 
+    @property
+    def slices(self) -> list[Any]:
+        """Each model's results by slice or fold, which may be none."""
+        return self.groups or self.class_slices or [{}] * len(self.models)
+
+    def by_slice(self) -> dict[Any, list[Any]]:
+        """For each slice that has two or more classes, every model's result."""
+        first = self.slices[0]
+        return {key: [own[key] for own in self.slices] for key in first if not self.has_classes or first[key]}
+
+    def means_of_folds(self) -> list[Any]:
+        return [each.mean for each in self.groups] or [model.mean_of_folds() for model in self.models]
+
     def undefined(self) -> list[str]:
-        """A note on the slices that `curves` leaves out, if there are any."""
+        """A note on the slices that have no figures, if there are any."""
         left_out = [repr(name) for each in self.groups[:1] for name in each.slices.names if name not in each]
+        left_out += [repr(name) for each in self.class_slices[:1] for name, part in each.items() if not part]
         return [f"Left out, for having only one class: {listing(left_out)}."] if left_out else []
 
     def curves(self) -> "list[tuple[dict[str, Any], Evaluation]]":
         """Every single curve, with what sets it apart: its model, if there are several, its slice and its class."""
         found: list[tuple[dict[str, Any], Evaluation]] = []
-        for place, model in enumerate(self.models):
+        for model, own in zip(self.models, self.slices, strict=True):
             named = {"model": model.name} if len(self.models) > 1 else {}
-            sliced: Any = self.groups or self.class_slices
-            for where, part in [({"group": k}, each) for k, each in sliced[place].items()] if sliced else [({}, model)]:
+            is_sliced = self.groups or self.class_slices
+            for where, part in [({"group": k}, each) for k, each in own.items()] if is_sliced else [({}, model)]:
                 classes = [({"class": k}, each) for k, each in part.items()] if self.has_classes else [({}, part)]
                 found += [(named | where | which, ev) for which, ev in classes]
         if not found:
@@ -77,8 +83,7 @@ def title_of(which: dict[str, Any]) -> str:
     return ", ".join(f"{'slice' if kind == 'group' else kind} {str(name)!r}" for kind, name in which.items())
 
 
-def load(request: "Request", breakdown: ClassColumns) -> Subjects:
-    how = breakdown if isinstance(breakdown, Breakdown) else replace(NO_BREAKDOWN, **vars(breakdown))
+def load(request: "Request", how: Breakdown) -> Subjects:
     if how.by and how.fold:
         raise InputError("give either --by or --fold. To slice by fold as well, give its column as another --by.")
     if how.period and not how.by:
@@ -90,9 +95,12 @@ def load(request: "Request", breakdown: ClassColumns) -> Subjects:
     groups, class_slices = [], []
     if how.score_prefix:
         from rocpr.files.classes import class_models
+        from rocpr.groups.mean import warn_of_leaks
 
         models = class_models(request, how.score_prefix, how.label_prefix, keys)
         class_slices = [model.slices(how.period) for model in models if keys]
+        if how.fold:
+            warn_of_leaks(models[0].data.rows)
     elif keys:
         from rocpr.groups.evaluate import Groups
         from rocpr.groups.folds import Folds

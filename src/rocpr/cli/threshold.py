@@ -125,9 +125,9 @@ def threshold(
     from rocpr.decisions.advice import Advice
     from rocpr.evaluation.summary import describe, facts
     from rocpr.files.flagged import write_flagged
-    from rocpr.files.write import check_output
     from rocpr.inference.bootstrap import check_draws
     from rocpr.inputs.masses import check_share
+    from rocpr.outputs import check_output
 
     if flag_column and not output:
         raise InputError("--flag-column names a column of the file that -o writes. Add -o, or leave it out.")

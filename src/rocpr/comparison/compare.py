@@ -9,7 +9,9 @@ from rocpr.display import Block, Shown
 from rocpr.errors import InputError, unknown, warn
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
-from rocpr.inference import differences, variance
+from rocpr.groups.folds import Folds
+from rocpr.groups.mean import MeanOfFolds
+from rocpr.inference import differences, figures, variance
 from rocpr.inference.blends import Blend
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.intervals import RESAMPLES
@@ -22,7 +24,7 @@ from rocpr.results import Difference, JointTest, jsonable
 if TYPE_CHECKING:
     import polars as pl
 
-Member = TypeVar("Member", Evaluation, Multiclass)
+Member = TypeVar("Member", Evaluation, Multiclass, MeanOfFolds)
 
 
 class Pairing(NamedTuple):
@@ -73,7 +75,7 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return next(iter(self.values())).notes
+        return tuple(next(iter(self.values())).notes)
 
     def difference(self, first: str, second: str, figure: str = "roc_auc", **options: Any) -> Difference:
         """First minus second, with an interval and a test that allow for their sharing the rows.
@@ -162,11 +164,13 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
 
     def blend(self, name: str, figure: str, where: Mapping[str, Any]) -> Blend:
         """One model's figure, as inference takes it."""
+        blend = self._named(name).blend(figure, **figures.for_model(name, where))
         if isinstance(thresholds := where.get("threshold"), Mapping):
-            if name not in thresholds:
-                raise InputError(f"there is no threshold for {name!r}. Give one for each model.")
-            where = {**where, "threshold": thresholds[name]}
-        return self._named(name).blend(figure, **where)
+            title = blend.figure.display.replace(f"at {thresholds[name]}", "at each model's threshold")
+            return blend._replace(
+                terms=[term._replace(figure=term.figure._replace(display=title)) for term in blend.terms]
+            )
+        return blend
 
     def _named(self, name: str) -> Member:
         if name not in self._members:
@@ -176,7 +180,7 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
     def _binary(self, name: str) -> Evaluation:
         member: object = self._named(name)
         if not isinstance(member, Evaluation):
-            raise InputError("this is for one curve a model, and these models have a curve for each class.")
+            raise InputError("this is for one curve a model, and these models have a curve for each class or fold.")
         return member
 
     def _difference(self, first: str, second: str, figure: str, options: Mapping[str, Any]) -> Difference:
@@ -196,13 +200,22 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
 
 
 def compare(
-    labels: Any, models: Any, *, classes: Sequence[Any] | None = None, **options: Unpack[Options]
+    labels: Any,
+    models: Any,
+    *,
+    classes: Sequence[Any] | None = None,
+    folds: Any = None,
+    lower_is_positive_for: str | Sequence[str] = (),
+    **options: Unpack[Options],
 ) -> Comparison[Any]:
     """Evaluate several models on the same rows, so that their differences can be tested.
 
     `models` maps each name to its scores. It may also be a frame of score columns, or a list of column names in
     `data=`. With `classes`, each model has a column for each class, as for `rocpr.evaluate_classes`. Takes the
     options of `rocpr.evaluate`; with `missing="drop"`, all are judged on the rows that all have.
+
+    With each row's fold as `folds`, figures are means over the folds. `lower_is_positive_for` names the models for
+    which lower scores mean positive, if they differ in that.
     """
     if isinstance(models, list | tuple) and all(isinstance(name, str) for name in models):
         if len(set(models)) < len(models):
@@ -211,8 +224,20 @@ def compare(
     if (named := named_columns(models)) is None:
         raise InputError('name the models, as in {"old": old_scores, "new": new_scores}.')
     named = {str(name): scores for name, scores in named.items()}
+    keys = () if folds is None else (folds,)
     if classes is not None or any(
         len(getattr(scores, "shape", ())) == 2 and scores.shape[1] > 2 for scores in named.values()
     ):
-        return Comparison(several_models(labels, named, classes, options))
-    return Comparison.of(prepare(labels, named, **options).owned())
+        if lower_is_positive_for:
+            raise InputError(
+                "several classes have one direction for all scores. Use lower_is_positive=True, or negate."
+            )
+        members = several_models(labels, named, classes, options, keys)
+        return Comparison([each.mean_of_folds() for each in members]) if keys else Comparison(members)
+    rows = prepare(labels, named, keys=keys, **options).owned().turned_for(lower_is_positive_for)
+    if not keys:
+        return Comparison.of(rows)
+    means = [Folds(rows, name, ("fold",)).mean for name in named]
+    for mean in means:
+        mean.pooled.warn_if_doubtful()
+    return Comparison(means)

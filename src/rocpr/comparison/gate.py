@@ -10,6 +10,8 @@ from rocpr.comparison.compare import Comparison
 from rocpr.display import number, percent, signed
 from rocpr.errors import InputError
 from rocpr.evaluation.evaluate import Evaluation
+from rocpr.groups.ledger import label_of
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.inference import differences, figures
 from rocpr.inputs.masses import check_share
 from rocpr.multiclass.evaluate import Multiclass
@@ -25,6 +27,9 @@ class Verdict(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return {"passed": self.passed, "reason": self.reason} | self.details
+
+    def in_slice(self, key: Any) -> "Verdict":
+        return Verdict(self.passed, f"in slice {label_of(key)!r}, {self.reason}", self.details | {"group": key})
 
 
 class Requirement(NamedTuple):
@@ -47,10 +52,14 @@ class Requirement(NamedTuple):
                 f"cannot read the requirement {text!r}. Write it like 'roc_auc>=0.8' or 'recall.low>=0.7', "
                 "in quotes, so that the shell leaves the > alone."
             )
-        return cls(figures.canonical(match["name"]), match["end"], match["relation"], limit)
+        figures.canonical(match["name"])
+        return cls(match["name"], match["end"], match["relation"], limit)
 
-    def judge(self, model: Evaluation | Multiclass, where: Mapping[str, Any], confidence: float, seed: int) -> Verdict:
+    def judge(
+        self, model: Evaluation | Multiclass | MeanOfFolds, where: Mapping[str, Any], confidence: float, seed: int
+    ) -> Verdict:
         """An undefined figure meets no requirement."""
+        where = figures.for_model(model.name, where)
         figure = model.figure(self.figure, **where)
         title, (floor, top) = figure.display, figure.bounds
         if not floor <= self.limit <= top:
@@ -69,7 +78,7 @@ class Requirement(NamedTuple):
         digits = next((k for k in range(3, 17) if bool(holds(round(value, k), self.limit)) == passed), 17)
         claim = f"{'meets' if passed else 'misses'} {self.relation} {self.limit}"
         details = {
-            "metric": self.figure,
+            "metric": figure.name,
             "bound": self.end,
             "value": value,
             "relation": self.relation,
@@ -86,17 +95,21 @@ def against_baseline(
     margin: float = 0.0,
     confidence: float = 0.95,
     strict: bool = False,
+    among: int = 1,
     seed: int = 0,
 ) -> Verdict:
     """Fail if the first model is shown to be worse than the second by more than `margin`; or, if `strict`,
     unless it is shown not to be.
+
+    Any one of `among` such tests could fail a good model by chance, so without `strict` they share the risk.
     """
     names = list(comparison)
     new, baseline = (comparison.blend(name, figure, where) for name in names)
     not_worse, null = differences.hypothesis(new.figure, None, margin)
     worse: differences.Alternative = "less" if not_worse == "greater" else "greater"
     side = not_worse if strict else worse
-    gap = differences.paired(new, baseline, alternative=side, margin=margin, level=_checked(confidence), seed=seed)
+    confidence = _checked(confidence) if strict or among == 1 else 1 - (1 - _checked(confidence)) / among
+    gap = differences.paired(new, baseline, alternative=side, margin=margin, level=confidence, seed=seed)
     bound = gap.low if side == "greater" else gap.high
     passed = bound >= null if not_worse == "greater" else bound <= null
     claims = {

@@ -1,5 +1,6 @@
 """The summary of a comparison: each model's figures, then their differences."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -11,6 +12,7 @@ from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, Summary, describe, facts
 from rocpr.groups.evaluate import Groups
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
 from rocpr.multiclass.summary import Averages
@@ -60,7 +62,9 @@ class Contrast(NamedTuple):
         own = listing(
             [f"{number(value)} for {name!r}" for name, value in (self.values or {}).items()], most=MOST_SAMPLES
         )
-        is_in_summary = self.figure.display.partition(" (")[0] in (each.display for each in HEADLINES)
+        is_in_summary = re.fullmatch(
+            rf"({'|'.join(each.display for each in HEADLINES)})( \([\w-]+\))?", self.figure.display
+        )
         first_said = "" if is_in_summary else f"{self.figure.display} is {own}."
         return [first_said, Grid(header, rows), " ".join(filter(None, [*said, self.caution]))]
 
@@ -89,9 +93,14 @@ class Contrasts(Shown):
     asked: Asked = BOTH_AREAS
     test: HowToTest = field(default_factory=HowToTest)
 
+    @property
+    def _has_folds(self) -> bool:
+        return isinstance(next(iter(self.comparison.values())), MeanOfFolds)
+
     @cached
     def each_model(self) -> Summary | Averages:
-        members, level = list(self.comparison.values()), self.test.get("level", 0.95)
+        members = [each.pooled if self._has_folds else each for each in self.comparison.values()]
+        level = self.test.get("level", 0.95)
         if isinstance(members[0], Evaluation):
             return Summary(members, None, level)
         return Averages(members, level, [self.asked[0][1].get("average", "macro")])
@@ -114,7 +123,7 @@ class Contrasts(Shown):
         return Contrast(blend.figure, pairs, joint, None, values, blend.caution())
 
     def _dominance(self) -> Any:
-        is_pair = len(self.comparison) == 2 and isinstance(self.each_model, Summary)
+        is_pair = len(self.comparison) == 2 and isinstance(self.each_model, Summary) and not self._has_folds
         return self.comparison.dominance(*self.comparison) if is_pair else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -124,7 +133,8 @@ class Contrasts(Shown):
         return [*(block for contrast in self.contrasts for block in contrast.blocks()), str(self._dominance() or "")]
 
     def blocks(self) -> list[Block]:
-        return [*self.each_model.headline_blocks(), *self.difference_blocks()]
+        folds = "Those figures pool the folds' rows. These are means of each fold's own." * self._has_folds
+        return [*self.each_model.headline_blocks(), folds, *self.difference_blocks()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """A chosen threshold's figures side by side: in its own rows, on new data, and at the customary 0.5."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ from rocpr.counts import Table
 from rocpr.decisions.choice import Cheapest, Choice, amount
 from rocpr.decisions.costs import Costs
 from rocpr.decisions.goals import Goal
-from rocpr.display import Block, Grid, Shown, count, number, percent
+from rocpr.display import Block, Grid, Shown, count, number, percent, span
 from rocpr.measures import MEASURES, Confusion
 from rocpr.points import OperatingPoint
 
@@ -70,4 +69,4 @@ class Advice(Shown):
 
 def _span(outlook: "Outlook", name: str) -> str:
     estimate, form = outlook.estimates.get(name), count if name in _COUNTS else number
-    return "" if estimate is None or math.isnan(estimate.low) else f"{form(estimate.low)} to {form(estimate.high)}"
+    return "" if estimate is None else span(estimate.low, estimate.high, form, "")

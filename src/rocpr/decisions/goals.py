@@ -46,6 +46,12 @@ class Goal:
             raise unexpected(strange.pop(), Limits.__annotations__)
         limits = [*_limits(given.get("at_least"), 1), *_limits(given.get("at_most"), -1)]
         confidence = given.get("confidence")
+        counted = [limit for limit in limits if measures.lookup(limit.name).name in ("flagged", *Confusion._fields)]
+        if counted and model.table.basis.is_restated:
+            raise InputError(
+                f"with a stated prevalence, these rows are not the rows in use, so {counted[0]} means nothing. "
+                "Limit a share instead, such as share_flagged or fpr."
+            )
         promise = None if confidence is None else Promise.of(model, limits, confidence)
         if limits:
             words += f" with {_listed(limits)}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocpr import distribution
 from rocpr.counts import Stretch, Table
-from rocpr.display import Block, Grid, Shown, count, number
+from rocpr.display import Block, Grid, Shown, count, number, span
 from rocpr.errors import InputError, unknown
 from rocpr.measures import MEASURES
 from rocpr.results import FloatArray
@@ -38,7 +38,7 @@ class Reliability(Shown):
 
     def blocks(self) -> list[Block]:
         lines = [
-            [f"{number(low)} to {number(high)}", count(rows), number(predicted), number(observed)]
+            [span(low, high), count(rows), number(predicted), number(observed)]
             for low, high, rows, predicted, observed in zip(*vars(self).values(), strict=True)
         ]
         return [Grid(["Probability", "Rows", "Predicted", "Observed"], lines)]

@@ -13,14 +13,12 @@ from rocpr.errors import InputError
 from rocpr.inference.variance import Model
 from rocpr.inputs.labels import Classes
 from rocpr.inputs.rows import Rows
-from rocpr.measures import MEASURES, lookup
+from rocpr.measures import MEASURES
 from rocpr.points import OperatingPoint
 from rocpr.results import Threshold, cached, whole_if_exact
 
 if TYPE_CHECKING:
     import polars as pl
-
-_ROC_AND_PR = ("fpr", "recall", "precision")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -187,14 +185,8 @@ class Core:
 
         The first row flags nothing. `points` keeps that many rows, chosen to trace the ROC and PR curves.
         """
-        chosen = [lookup(name) for name in ([measures] if isinstance(measures, str) else measures or MEASURES)]
-        thinned = self._thinned(_ROC_AND_PR, points)
-        thresholds, columns = curves.evaluate_at(self.count_table, chosen, thinned)
-        return curves.frame(thresholds, {each.name: column for each, column in zip(chosen, columns, strict=True)})
-
-    def thinning_error(self, points: int | None) -> float:
-        """The `Curve.error` of `table(points=points)`."""
-        return thinned.error if (thinned := self._thinned(_ROC_AND_PR, points)) else 0.0
+        names = [measures] if isinstance(measures, str) else measures or list(MEASURES)
+        return curves.tabulated(self.count_table, names, self._thinned(curves.ROC_AND_PR, points))
 
     def _thinned(self, axes: Sequence[str], points: int | None) -> curves.Points | None:
         return None if points is None else curves.thin(self.count_table, axes, points)

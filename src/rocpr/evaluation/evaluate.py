@@ -17,17 +17,20 @@ class Evaluation(Certainty, Choosing, Shown):
     """One model's results. `rocpr.evaluate` makes it; print it for a summary."""
 
     @classmethod
-    def of(cls, rows: Rows, model: str, table: CountTable | None = None) -> "Evaluation":
+    def of(cls, rows: Rows, model: str) -> "Evaluation":
         """Evaluate one of the models in checked rows, which must be ours to keep."""
-        table = CountTable.of(rows, model) if table is None else table
-        return cls(model, table, rows.classes, rows.given - rows.dropped, rows.dropped, rows.notes, rows)
+        rows = rows.of_model(model)
+        return cls(
+            model, CountTable.of(rows, model), rows.classes, rows.given - rows.dropped, rows.dropped, rows.notes, rows
+        )
 
     def warn_if_doubtful(self) -> "Evaluation":
         """Warn if the scores look like predicted labels, or rank the classes backwards."""
         table = self.count_table
         if isinstance(table, CountTable):
             warn_of_labels(self.name, table.cells.scores)
-        warn_if_backwards(self.name, self.roc_auc(), table.basis.lower_is_positive)
+        is_one_of_several = self.sample is not None and len(self.sample.scores) > 1
+        warn_if_backwards(self.name, self.roc_auc(), table.basis.lower_is_positive, is_one_of_several)
         return self
 
     def reading(self) -> str:

@@ -52,11 +52,11 @@ def warn_of_labels(name: str, scores: Array) -> None:
             )
 
 
-def warn_if_backwards(name: str, area: float, lower_is_positive: bool) -> None:
+def warn_if_backwards(name: str, area: float, lower_is_positive: bool, is_one_of_several: bool = False) -> None:
     if area < 0.5 - 1e-12:
-        flip = option("lower_is_positive", True)
+        flip = option("lower_is_positive_for", name) if is_one_of_several else option("lower_is_positive", True)
         direction = (
-            f"higher scores mean positive, leave out {flip}"
+            f"higher scores mean positive, leave out {'the option that says otherwise' if is_one_of_several else flip}"
             if lower_is_positive
             else f"lower scores mean positive, use {flip}"
         )

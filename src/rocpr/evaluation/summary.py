@@ -1,7 +1,7 @@
 """The summary of one or more models on the same rows: as tables, as JSON, and in plain words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from rocpr.display import Block, Grid, Shown, count, number, percent
 from rocpr.errors import listing, plural
 from rocpr.evaluation.certainty import Certainty
 from rocpr.evaluation.core import Core
-from rocpr.inference.figures import AVERAGE_PRECISION, ROC_AUC, WHOLE_CURVE
+from rocpr.inference.figures import AVERAGE_PRECISION, ROC_AUC, WHOLE_CURVE, for_model
 from rocpr.inputs.labels import REST
 from rocpr.measures import MEASURES
 from rocpr.points import OperatingPoint
@@ -65,7 +65,9 @@ def describe(ev: Core) -> str:
         how = "Reweighted to the stated prevalence" if basis.is_restated else "By weight"
         said.append(f"{how}, {count(ev.positives)} and {count(ev.negatives)}.")
     said.append(f"Prevalence {percent(ev.prevalence)}.")
-    if basis.lower_is_positive:
+    if ev.sample is not None and ev.sample.lower_for:
+        said.append(f"Lower scores mean positive for {listing([repr(name) for name in ev.sample.lower_for])}.")
+    elif basis.lower_is_positive:
         said.append("Lower scores mean positive.")
     if ev.sample is not None and ev.sample.cluster is not None:
         said.append("Intervals allow for clusters.")
@@ -121,7 +123,8 @@ class Summary(Shown):
     """Models on the same rows. Without a `threshold`, those whose scores are probabilities are shown at 0.5."""
 
     models: Sequence[Certainty]
-    threshold: Threshold | None = None
+    threshold: Threshold | Mapping[str, Threshold] | None = None
+    """One for all models, or each one's own."""
     level: float = 0.95
 
     @cached
@@ -144,8 +147,11 @@ class Summary(Shown):
     @cached
     def points(self) -> list[OperatingPoint | None]:
         if self.threshold is not None:
-            return [ev.at(points.check_threshold(self.threshold)) for ev in self.models]
+            return [ev.at(points.check_threshold(self.threshold_of(ev.name))) for ev in self.models]
         return [ev.at(0.5) if ev.has_probabilities else None for ev in self.models]
+
+    def threshold_of(self, name: str) -> Any:
+        return for_model(name, {"threshold": self.threshold})["threshold"]
 
     def caveats(self) -> list[str]:
         """Why an interval is absent or unusual."""
@@ -199,5 +205,8 @@ class Summary(Shown):
             ),
         ]
         if shown := [(ev.name, point) for ev, point in zip(self.models, self.points, strict=True) if point]:
-            blocks += point_grid(f"At {shown[0][1].threshold}", shown)
+            if isinstance(self.threshold, Mapping):
+                blocks += point_grid("", [(f"{name} at {point.threshold}", point) for name, point in shown])
+            else:
+                blocks += point_grid(f"At {shown[0][1].threshold}", shown)
         return [*blocks, reading(self.models)]

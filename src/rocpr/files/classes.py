@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rocpr.errors import InputError, listing, option
-from rocpr.files.evaluate import Request
-from rocpr.files.source import Kind
-from rocpr.inputs.rows import Options, Origin
+from rocpr.files.evaluate import Request, column_kinds
 from rocpr.multiclass.evaluate import Multiclass, several_models
 
 
@@ -23,6 +21,7 @@ def class_models(
         )
     if len(set(prefixes)) < len(prefixes):
         raise InputError("a prefix is given twice. Give each once.")
+    request.require_one_direction("several classes")
     source = request.source
     extras = request.extra_columns()
     keys = [source.resolve(key) for key in keys]
@@ -34,33 +33,20 @@ def class_models(
         free = [name for name in free if name.casefold() in spelled or any(p and _starts(name, p) for p in prefixes)]
     columns = {prefix: _with_prefix(free, prefix, every_prefix, source.name) for prefix in every_prefix}
 
-    truths = [label] if label_prefix is None else list(columns[label_prefix].values())
-    wanted: dict[str, Kind] = dict.fromkeys(keys, "key")
-    wanted.update((name, "key" if role == "cluster" else "number") for role, name in extras.items())
-    wanted.update((name, "number") for prefix in prefixes for name in columns[prefix].values())
-    wanted.update((str(name), "label") for name in truths)
-    request.require_room(sum(len(columns[prefix]) for prefix in prefixes), len(keys) + len(truths))
-    frame = source.read(wanted)
+    truths = [str(label)] if label_prefix is None else list(columns[label_prefix].values())
+    scores = [name for prefix in prefixes for name in columns[prefix].values()]
+    request.require_room(len(scores), len(keys) + len(truths))
+    frame = source.read(column_kinds(truths, scores, extras, keys))
 
     def read(prefix: str) -> dict[str, Any]:
         return {name: frame.get_column(column) for name, column in columns[prefix].items()}
 
-    options = Options(
-        positive=request.positive,
-        prevalence=request.prevalence,
-        missing=request.missing,
-        lower_is_positive=request.lower_is_positive,
-        one_vs_rest=request.one_vs_rest,
-        origin=Origin(source.locate, as_typed=True),
-    )
-    for role, name in extras.items():
-        options[role] = frame.get_column(name)  # type: ignore[literal-required]
     labels = frame.get_column(str(label)) if label_prefix is None else read(label_prefix)
-    models = {model_name(prefix): read(prefix) for prefix in prefixes}
-    return several_models(labels, models, None, options, tuple(map(frame.get_column, keys)))
+    models = {_name_for(prefix): read(prefix) for prefix in prefixes}
+    return several_models(labels, models, None, request.options(frame), tuple(map(frame.get_column, keys)))
 
 
-def model_name(prefix: str) -> str:
+def _name_for(prefix: str) -> str:
     return prefix.rstrip("_.: -") or "scores"
 
 

@@ -1,7 +1,7 @@
 """One wanted column, cleaned alike in every piece of every file.
 
 What a column is (whole numbers, dates, text) and how its labels are spelled can depend on its last row.
-So every piece is first shown to `Column.study`, and only then finished by `Column.finish`.
+So every piece is first shown to `Cleaner.study`, and only then finished by `Cleaner.finish`.
 """
 
 import unicodedata
@@ -20,7 +20,7 @@ from rocpr.files.numbers import (
     is_missing,
     spreadsheet_error,
 )
-from rocpr.files.table import Kind, Table, shown
+from rocpr.files.reader import Kind, Reader, shown
 
 # Past this many distinct values a column holds ids, in which letter case can matter.
 _MOST_SPELLINGS = {"number": 0, "label": 100_000, "key": 1_000}
@@ -29,7 +29,7 @@ _ISO_TIME = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?: ?(?:Z|
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 
 
-class Column:
+class Cleaner:
     """What has been learnt so far about a wanted column."""
 
     def __init__(self, name: str, kind: Kind) -> None:
@@ -38,11 +38,11 @@ class Column:
         self._dtypes: set[pl.DataType] = set()
         self._negative = False
         self._spellings: dict[str, None] | None = {}
-        self._numbers: dict[Table, Numbers] = {}
+        self._numbers: dict[Reader, Numbers] = {}
 
-    def study(self, cells: pl.Series, table: Table, start: int) -> pl.Series:
-        """A piece in its narrowest type. `start` is the row of `table` at which the piece begins."""
-        values = self.narrow(cells, table, start)
+    def study(self, cells: pl.Series, reader: Reader, start: int) -> pl.Series:
+        """A piece in its narrowest type. `start` is the row of `reader` at which the piece begins."""
+        values = self.narrow(cells, reader, start)
         if values.null_count() < len(values):
             self._dtypes.add(values.dtype)
             if values.dtype.is_signed_integer() and not self._negative:
@@ -94,11 +94,11 @@ class Column:
                 return common
         return text
 
-    def narrow(self, cells: pl.Series, table: Table, start: int) -> pl.Series:
+    def narrow(self, cells: pl.Series, reader: Reader, start: int) -> pl.Series:
         """A piece in its narrowest type, with nothing learnt from it."""
 
         def refuse(row: int, problem: str) -> InputError:
-            where = f"{table.name}, row {table.row_number(start + row)}"
+            where = f"{reader.name}, row {reader.row_number(start + row)}"
             return InputError(f"{where}, column {shown(self.name)}: {problem}")
 
         # Polars would take a name such as ^a$ for a pattern.
@@ -111,17 +111,17 @@ class Column:
             if dtype.is_numeric() or dtype == pl.Boolean or (dtype.is_temporal() and self.kind == "key"):
                 return cells
             raise InputError(
-                f"{table.name}, column {shown(self.name)} holds values of type {dtype}, not "
+                f"{reader.name}, column {shown(self.name)} holds values of type {dtype}, not "
                 f"{'numbers' if self.kind == 'number' else 'numbers or text'}. "
                 "Choose another column, or save the part that you need as a column of its own."
             )
         if self.kind == "key":
             return _keys(self._text(_trimmed(cells)), refuse)
-        if table not in self._numbers:
-            self._numbers[table] = Numbers(table.decimal_mark(name))
+        if reader not in self._numbers:
+            self._numbers[reader] = Numbers(reader.decimal_mark(name))
         if self.kind == "number":
-            return self._numbers[table].read(cells.cast(pl.String), refuse)
-        return _by_distinct(cells, refuse, lambda *each: self._labels(self._numbers[table], *each))
+            return self._numbers[reader].read(cells.cast(pl.String), refuse)
+        return _by_distinct(cells, refuse, lambda *each: self._labels(self._numbers[reader], *each))
 
     def _text(self, cells: pl.Series) -> pl.Series:
         # NA is a country as well, so among keys that are text only an empty cell is missing.

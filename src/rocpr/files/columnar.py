@@ -10,13 +10,13 @@ import polars as pl
 
 from rocpr.errors import InputError
 from rocpr.files.disk import File
-from rocpr.files.table import SAMPLE_ROWS, Kind, Table, column_names
+from rocpr.files.reader import SAMPLE_ROWS, Kind, Reader, column_names
 
 # Each slice opens the file afresh, so small ones would spend their time on its metadata.
 _FEWEST_ROWS = 1 << 16
 
 
-class Columnar(Table):
+class Columnar(Reader):
     """A file whose columns have types of their own."""
 
     typed = True

@@ -20,7 +20,7 @@ from rocpr.errors import InputError, plural
 from rocpr.files.disk import LONGEST_LINE, File, not_text
 from rocpr.files.layout import CLOSING_ROWS, SPACES, Row, find_header, find_totals, is_blank
 from rocpr.files.numbers import MISSING, mark_shown_by
-from rocpr.files.table import MOST_COLUMNS, SAMPLE_ROWS, Kind, Table, check_width, column_names, shown
+from rocpr.files.reader import MOST_COLUMNS, SAMPLE_ROWS, Kind, Reader, check_width, column_names, shown
 
 _SAMPLE_BYTES = 1 << 17
 _BLOCK_BYTES = 1 << 22
@@ -30,7 +30,7 @@ _PLAIN = re.compile(r"[-+]?(?:[0-9]*[.,]?[0-9]*(?:e[-+]?[0-9]+)?|inf)", re.I)
 Types = Mapping[str, type[pl.DataType]]
 
 
-class Delimited(Table):
+class Delimited(Reader):
     """A text file with a header row and a separator between cells."""
 
     def __init__(self, file: File) -> None:

@@ -1,6 +1,6 @@
 """From files to checked rows and to evaluations: whole if they fit in memory, and otherwise in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +13,7 @@ from rocpr.files import outroc
 from rocpr.files.budget import PROGRAM_BYTES, Budget
 from rocpr.files.choose import choose_columns
 from rocpr.files.source import Kind, Source, open_source
-from rocpr.inputs.rows import Missing, Origin, Rows, prepare
+from rocpr.inputs.rows import Missing, Options, Origin, Rows, prepare
 from rocpr.kernels import ordering
 from rocpr.progress import progress
 from rocpr.results import cached
@@ -29,8 +29,6 @@ Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 class _Columns(NamedTuple):
     label: str
     scores: list[str]
-    extras: dict[str, str]
-    """The column for each of weights, counts and cluster that was given."""
     keys: list[str]
     wanted: dict[str, Kind]
     notes: list[str]
@@ -50,6 +48,7 @@ class Request:
     cluster: str | None = None
     missing: Missing = "error"
     lower_is_positive: bool = False
+    lower_is_positive_for: str | Sequence[str] = ()
     one_vs_rest: bool = False
     sheet: str | None = None
     encoding: str | None = None
@@ -70,7 +69,7 @@ class Request:
             return False
         if self.cluster is not None or self._is_outroc:
             return True
-        mapped = max(table.mapped_bytes for table in self.source.tables)
+        mapped = max(reader.mapped_bytes for reader in self.source.readers)
         return self._budget(len(self._own_columns.scores)).holds(self.source.estimated_rows(), mapped)
 
     def rows(self, keys: Sequence[str] = (), taken: Sequence[str] = (), **how: bool) -> Rows:
@@ -88,12 +87,34 @@ class Request:
             raise InputError(f"{source.name} has no rows. It needs a row for each case.")
         rows = self._prepare(frame, columns, **how)
         rows.notes = (*columns.notes, *rows.notes)
-        return rows
+        turned = self.lower_is_positive_for
+        return rows.turned_for([source.resolve(name) for name in ([turned] if isinstance(turned, str) else turned)])
 
     def extra_columns(self) -> dict[str, str]:
         """The file's column for each of weights, counts and cluster that was given."""
         roles = {"weights": self.weights, "counts": self.counts, "cluster": self.cluster}
         return {role: self.source.resolve(name) for role, name in roles.items() if name is not None}
+
+    def options(self, frame: pl.DataFrame, start: int = 0) -> Options:
+        """How to take the rows of a frame that begins at row `start` of the files."""
+        extras: Any = {role: frame.get_column(name) for role, name in self.extra_columns().items()}
+        options = Options(
+            positive=self.positive,
+            prevalence=self.prevalence,
+            missing=self.missing,
+            lower_is_positive=self.lower_is_positive,
+            one_vs_rest=self.one_vs_rest,
+            origin=Origin(lambda row: self.source.locate(start + row), as_typed=True),
+        )
+        options.update(extras)
+        return options
+
+    def require_one_direction(self, what: str) -> None:
+        if self.lower_is_positive_for:
+            raise InputError(
+                f"{what} have one direction for all scores. Leave out {option('lower_is_positive_for')}, "
+                f"and take such scores apart with {option('lower_is_positive', True)}."
+            )
 
     def require_pairing(self) -> None:
         """Refuse at once what could be counted, but not compared row by row."""
@@ -125,6 +146,7 @@ class Request:
         from rocpr.streaming.census import Census
         from rocpr.streaming.tally import Tally, new_pile
 
+        self.require_one_direction("counts that are saved, or taken in batches,")
         if not self.source.has_rows:
             names, is_weighted = saved.models_of(self)
             room = Budget(self.memory_bytes, len(names), is_weighted).batch_rows(approximate=True)  # as any may be
@@ -180,27 +202,27 @@ class Request:
         extras = self.extra_columns()
         keys = [source.resolve(key) for key in keys]
         label, scores, notes = choose_columns(source, self.label, self.scores, taken=[*extras.values(), *keys, *taken])
-        wanted: dict[str, Kind] = dict.fromkeys(keys, "key")
-        wanted.update((name, "key" if role == "cluster" else "number") for role, name in reversed(extras.items()))
-        wanted.update((name, "number") for name in scores)
-        wanted[label] = "label"
-        return _Columns(label, scores, extras, keys, wanted, notes)
+        return _Columns(label, scores, keys, column_kinds([label], scores, extras, keys), notes)
 
-    def _prepare(self, frame: pl.DataFrame, columns: _Columns, start: int = 0, **how: bool) -> Rows:
-        extras: dict[str, Any] = {role: frame.get_column(name) for role, name in columns.extras.items()}
+    def _prepare(self, frame: pl.DataFrame, columns: _Columns, start: int = 0, **how: Any) -> Rows:
         return prepare(
             frame.get_column(columns.label),
             {name: frame.get_column(name) for name in columns.scores},
-            positive=self.positive,
-            prevalence=self.prevalence,
-            missing=self.missing,
-            lower_is_positive=self.lower_is_positive,
-            one_vs_rest=self.one_vs_rest,
-            origin=Origin(lambda row: self.source.locate(start + row), as_typed=True),
             keys=tuple(map(frame.get_column, columns.keys)),
-            **extras,
+            **self.options(frame, start),
             **how,
         )
+
+
+def column_kinds(
+    labels: Sequence[str], numbers: Sequence[str], extras: Mapping[str, str], keys: Sequence[str]
+) -> dict[str, Kind]:
+    """How to read each column. One with several uses is read for the strictest."""
+    wanted: dict[str, Kind] = dict.fromkeys(
+        [*keys, *(name for role, name in extras.items() if role == "cluster")], "key"
+    )
+    wanted |= dict.fromkeys([*(name for role, name in extras.items() if role != "cluster"), *numbers], "number")
+    return wanted | dict.fromkeys(labels, "label")
 
 
 def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None = None, **options: Any) -> Evaluation:

@@ -6,7 +6,7 @@ from rocpr.errors import InputError, option
 from rocpr.files.columnar import Columnar
 from rocpr.files.delimited import Delimited
 from rocpr.files.disk import File, Found, reading
-from rocpr.files.table import Table
+from rocpr.files.reader import Reader
 
 _SAS_MAGIC = bytes(12) + b"\xc2\xea\x81\x60"
 _NOT_READ = {
@@ -16,7 +16,7 @@ _NOT_READ = {
 }
 
 
-def open_table(found: Found, *, sheet: str | None, encoding: str | None) -> Table:
+def open_reader(found: Found, *, sheet: str | None, encoding: str | None) -> Reader:
     """Open one file. The libraries for the rarer formats are loaded only here."""
     file = File(found.name)
     with reading(file.name):
@@ -33,9 +33,9 @@ def open_table(found: Found, *, sheet: str | None, encoding: str | None) -> Tabl
         if sheet is not None:
             raise InputError(f"{file.name} is not a workbook, so it has no sheets. Leave out {option('sheet')}.")
         if is_counted:
-            from rocpr.files.saved import Counted
+            from rocpr.files.saved import CountsFile
 
-            return Counted(file)
+            return CountsFile(file)
         if re.match(rb"PAR1[\x00-\x1f]", head) or file.suffix in (".parquet", ".pq"):
             return Columnar(file, "Parquet", found.folder)
         if head.startswith(b"\xff\xff\xff\xff"):
@@ -60,7 +60,7 @@ def _statistical_format(head: bytes, suffix: str) -> str | None:
     return next((form for form, magic in starts.items() if head.startswith(magic)), by_suffix)
 
 
-def _open_text(file: File, encoding: str | None) -> Table:
+def _open_text(file: File, encoding: str | None) -> Reader:
     from rocpr.files.records import JsonArray, JsonLines
 
     if encoding:

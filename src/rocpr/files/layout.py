@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from rocpr.errors import InputError
 from rocpr.files.numbers import MISSING, looks_numeric
-from rocpr.files.table import shown
+from rocpr.files.reader import shown
 
 Row = list[str]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import polars as pl
 
 from rocpr.errors import InputError
-from rocpr.files.table import shown
+from rocpr.files.reader import shown
 
 MISSING = frozenset(("", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "\\N"))
 

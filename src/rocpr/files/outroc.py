@@ -22,6 +22,7 @@ _MEASURES = {
     "_SENSIT_": "recall",
     "_1MSPEC_": "fpr",
 }
+_FOR_ROWS = ("positive", "weights", "counts", "cluster", "one_vs_rest", "lower_is_positive_for")
 _NEEDED = ("_PROB_", "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
 
 
@@ -47,7 +48,7 @@ def frames(ev: Core) -> Iterator[pl.DataFrame]:
 def read(request: "Request", keys: Sequence[str]) -> Rows:
     """The table as two rows for each probability, one a class, with how many each stands for."""
     source = request.source
-    given = {name: getattr(request, name) for name in ("positive", "weights", "counts", "cluster", "one_vs_rest")}
+    given = {name: getattr(request, name) for name in _FOR_ROWS}
     if unusable := [option(name) for name, value in (given | {"by": keys}).items() if value]:
         raise InputError(f"{source.name} is a finished SAS OUTROC table, so {listing(unusable)} cannot apply to it.")
     frame = source.read({source.resolve(name): "number" for name in _NEEDED})

@@ -11,7 +11,7 @@ import polars as pl
 
 from rocpr.errors import InputError
 from rocpr.files.disk import File, not_text
-from rocpr.files.table import SAMPLE_ROWS, Kind, Table, column_names
+from rocpr.files.reader import SAMPLE_ROWS, Kind, Reader, column_names
 
 LARGEST_ARRAY = 256 << 20
 _BLOCK_BYTES = 1 << 22
@@ -23,7 +23,7 @@ _decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).d
 Record = dict[str, Any]
 
 
-class _Records(Table):
+class _Records(Reader):
     """A table whose columns are the keys of its first records."""
 
     def __init__(self, name: str, first: list[Record]) -> None:

@@ -8,8 +8,8 @@ import polars as pl
 
 from rocpr.errors import InputError, listing, option, plural, unknown
 from rocpr.files.disk import File
+from rocpr.files.reader import Kind, Reader
 from rocpr.files.source import match_name
-from rocpr.files.table import Kind, Table
 from rocpr.inputs.labels import find
 from rocpr.streaming.saved import SavedCounts
 from rocpr.streaming.tally import Tally, new_pile
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rocpr.files.evaluate import Request
 
 
-class Counted(Table):
+class CountsFile(Reader):
     """A file of saved counts. It has no rows to give, and says so."""
 
     has_rows = False
@@ -84,13 +84,13 @@ def _own(name: str, file: SavedCounts) -> str:
 
 
 def _files(request: "Request") -> list[SavedCounts]:
-    return [table.counts for table in request.source.tables if isinstance(table, Counted)]
+    return [reader.counts for reader in request.source.readers if isinstance(reader, CountsFile)]
 
 
 def _check_options(request: "Request", positive: object, lower_is_positive: bool, one_vs_rest: bool) -> None:
     """Refuse the options that were settled when the rows were counted, unless they say the same again."""
     if request.cluster is not None:
-        raise request.source.tables[0].lacks_rows(option("cluster"))
+        raise request.source.readers[0].lacks_rows(option("cluster"))
     differing = {name: getattr(request, name) is not None for name in ("label", "weights", "counts", "encoding")} | {
         "missing": request.missing != "error",
         "positive": request.positive is not None and find(request.positive, [positive], True) is None,

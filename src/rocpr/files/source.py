@@ -8,10 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from rocpr.errors import InputError, listing, unknown
-from rocpr.files.clean import Column, is_text
+from rocpr.files.clean import Cleaner, is_text
 from rocpr.files.disk import find, reading
-from rocpr.files.formats import open_table
-from rocpr.files.table import Kind, Table, loosely
+from rocpr.files.formats import open_reader
+from rocpr.files.reader import Kind, Reader, loosely
 
 __all__ = ["Kind", "Source", "open_source"]
 
@@ -32,29 +32,29 @@ def open_source(
     return Source(
         listing(["standard input" if name == "-" else name for name in names], most=3),
         tuple(Path(each.name).absolute() for each in found if each.name != "-" and Path(each.name).is_file()),
-        [open_table(each, sheet=sheet, encoding=encoding) for each in found],
+        [open_reader(each, sheet=sheet, encoding=encoding) for each in found],
     )
 
 
 class Source:
     """The rows of some files, one file after another, with columns matched by name."""
 
-    def __init__(self, name: str, paths: tuple[Path, ...], tables: Sequence[Table]) -> None:
+    def __init__(self, name: str, paths: tuple[Path, ...], readers: Sequence[Reader]) -> None:
         self.name = name
         self.paths = paths
-        self.tables = tables
-        self.has_rows = tables[0].has_rows
-        if odd := [table for table in tables if table.has_rows != self.has_rows]:
-            counted, plain = (odd[0], tables[0]) if self.has_rows else (tables[0], odd[0])
+        self.readers = readers
+        self.has_rows = readers[0].has_rows
+        if odd := [reader for reader in readers if reader.has_rows != self.has_rows]:
+            counted, plain = (odd[0], readers[0]) if self.has_rows else (readers[0], odd[0])
             raise InputError(
                 f"{counted.name} holds saved counts and {plain.name} holds rows. "
                 "Save the counts of the rows with `rocpr count`, and then give saved files only."
             )
-        self._heights: dict[Table, int] = {}
-        self._surveyed: dict[tuple[str, Kind], Column] = {}
-        columns = dict.fromkeys(tables[0].columns)
-        for table in tables[1:]:
-            if new := [name for name in table.columns if name not in columns]:
+        self._heights: dict[Reader, int] = {}
+        self._surveyed: dict[tuple[str, Kind], Cleaner] = {}
+        columns = dict.fromkeys(readers[0].columns)
+        for reader in readers[1:]:
+            if new := [name for name in reader.columns if name not in columns]:
                 known = set(map(loosely, columns))
                 columns |= dict.fromkeys(name for name in new if loosely(name) not in known)
         self.columns = tuple(columns)
@@ -63,7 +63,7 @@ class Source:
     def require_rows(self) -> None:
         """Refuse saved counts."""
         if not self.has_rows:
-            raise self.tables[0].lacks_rows()
+            raise self.readers[0].lacks_rows()
 
     def resolve(self, name: str) -> str:
         """The column of this name: exactly, or else ignoring letter case and spaces."""
@@ -74,11 +74,11 @@ class Source:
 
     def read(self, wanted: Mapping[str, Kind]) -> pl.DataFrame:
         """The wanted columns, cleaned. Missing cells are null or NaN."""
-        columns = [Column(name, kind) for name, kind in wanted.items()]
+        columns = [Cleaner(name, kind) for name, kind in wanted.items()]
         studied = [
-            [(cells, column.study(cells, table, start)) for column, cells in zip(columns, piece, strict=True)]
-            for table in self.tables
-            for start, piece in self._pieces(table, wanted, None)
+            [(cells, column.study(cells, reader, start)) for column, cells in zip(columns, piece, strict=True)]
+            for reader in self.readers
+            for start, piece in self._pieces(reader, wanted, None)
         ]
         if not studied:
             return pl.DataFrame(schema={column.name: column.dtype() for column in columns})
@@ -95,11 +95,11 @@ class Source:
         columns = self._survey(wanted, min(rows, _SURVEY_ROWS))
         frames = (
             pl.DataFrame(
-                column.finish(cells, column.narrow(cells, table, start)).alias(column.name)
+                column.finish(cells, column.narrow(cells, reader, start)).alias(column.name)
                 for column, cells in zip(columns, piece, strict=True)
             )
-            for table in self.tables
-            for start, piece in self._pieces(table, wanted, rows)
+            for reader in self.readers
+            for start, piece in self._pieces(reader, wanted, rows)
         )
         return _regrouped(frames, rows)
 
@@ -109,10 +109,10 @@ class Source:
         # Numbered for the while, as Polars would take a name such as ^a$ for a pattern.
         places = {name: str(place) for place, name in enumerate(self.columns)}
         frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.Null))]
-        for table in self.tables:
-            own = dict.fromkeys(table.columns)
-            wanted: dict[str, Kind] = {name: "key" for name in self.columns if match_name(name, own, table.name)}
-            for _, piece in self._pieces(table, wanted, None):
+        for reader in self.readers:
+            own = dict.fromkeys(reader.columns)
+            wanted: dict[str, Kind] = {name: "key" for name in self.columns if match_name(name, own, reader.name)}
+            for _, piece in self._pieces(reader, wanted, None):
                 piece.columns = [places[name] for name in wanted]
                 frames.append(piece)
         try:
@@ -126,54 +126,56 @@ class Source:
 
     def sample(self) -> pl.DataFrame:
         """The first rows of the first file that has any, not cleaned."""
-        table = next((table for table in self.tables if table.estimated_rows()), self.tables[0])
-        sample = table.sample()
+        reader = next((reader for reader in self.readers if reader.estimated_rows()), self.readers[0])
+        sample = reader.sample()
         sample.columns = [self.resolve(name) for name in sample.columns]
         return sample
 
     def estimated_rows(self) -> int:
         """The number of rows: exact where the format records it, otherwise a guess from the size."""
-        return sum(table.estimated_rows() for table in self.tables)
+        return sum(reader.estimated_rows() for reader in self.readers)
 
     def locate(self, row: int) -> str:
         """Where a 0-based row of `read` is, such as ``scores.csv, row 14``."""
-        for table in self.tables[:-1]:
-            if table not in self._heights:
-                pieces = table.pieces({table.columns[0]: "key"}, _SURVEY_ROWS)
-                self._heights[table] = sum(piece.height for piece in pieces)
-            if row < self._heights[table]:
+        for reader in self.readers[:-1]:
+            if reader not in self._heights:
+                pieces = reader.pieces({reader.columns[0]: "key"}, _SURVEY_ROWS)
+                self._heights[reader] = sum(piece.height for piece in pieces)
+            if row < self._heights[reader]:
                 break
-            row -= self._heights[table]
+            row -= self._heights[reader]
         else:
-            table = self.tables[-1]
-        return f"{table.name}, row {table.row_number(row)}"
+            reader = self.readers[-1]
+        return f"{reader.name}, row {reader.row_number(row)}"
 
-    def _pieces(self, table: Table, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[tuple[int, pl.DataFrame]]:
+    def _pieces(
+        self, reader: Reader, wanted: Mapping[str, Kind], rows: int | None
+    ) -> Iterator[tuple[int, pl.DataFrame]]:
         """A file's pieces under its own column names, each with the row at which it starts."""
-        names = dict.fromkeys(table.columns)
+        names = dict.fromkeys(reader.columns)
         own: dict[str, Kind] = {}
         for name, kind in wanted.items():
-            match = match_name(name, names, table.name)
+            match = match_name(name, names, reader.name)
             if match is None or match in own:
-                raise InputError(f"{table.name}: {unknown('column', name, table.columns)}")
+                raise InputError(f"{reader.name}: {unknown('column', name, reader.columns)}")
             own[match] = kind
         start = 0
-        with reading(table.name):
-            for piece in table.pieces(own, rows):
+        with reading(reader.name):
+            for piece in reader.pieces(own, rows):
                 yield start, piece
                 start += piece.height
-        self._heights[table] = start
+        self._heights[reader] = start
 
-    def _survey(self, wanted: Mapping[str, Kind], rows: int) -> list[Column]:
+    def _survey(self, wanted: Mapping[str, Kind], rows: int) -> list[Cleaner]:
         if new := {name: kind for name, kind in wanted.items() if (name, kind) not in self._surveyed}:
-            columns = [Column(name, kind) for name, kind in new.items()]
-            for table in self.tables:
-                for start, piece in self._pieces(table, new, rows):
+            columns = [Cleaner(name, kind) for name, kind in new.items()]
+            for reader in self.readers:
+                for start, piece in self._pieces(reader, new, rows):
                     done = True
                     for column, cells in zip(columns, piece, strict=True):
                         if not column.settled():
-                            column.study(cells, table, start)
-                        fixed = table.typed and not is_text(cells) and not cells.dtype.is_decimal()
+                            column.study(cells, reader, start)
+                        fixed = reader.typed and not is_text(cells) and not cells.dtype.is_decimal()
                         done &= column.settled() or (fixed and cells.null_count() < len(cells))
                     if done:
                         break

@@ -7,12 +7,12 @@ import polars as pl
 
 from rocpr.errors import InputError, option
 from rocpr.files.disk import File
-from rocpr.files.table import SAMPLE_ROWS, Kind, Table, column_names
+from rocpr.files.reader import SAMPLE_ROWS, Kind, Reader, column_names
 
 _PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
 
 
-class Dataset(Table):
+class Dataset(Reader):
     """A file of a statistics program, whose codes may have value labels."""
 
     typed = True

@@ -19,7 +19,7 @@ from rocpr.errors import InputError, listing, option, unknown
 from rocpr.files.disk import File
 from rocpr.files.layout import find_header, find_totals
 from rocpr.files.numbers import mark_shown_by
-from rocpr.files.table import SAMPLE_ROWS, Kind, Table, column_names, loosely
+from rocpr.files.reader import SAMPLE_ROWS, Kind, Reader, column_names, loosely
 
 LARGEST_UNPACKED = 1 << 30
 MOST_CELLS = 20_000_000
@@ -40,7 +40,7 @@ _DAMAGE = (
 )
 
 
-class Sheet(Table):
+class Sheet(Reader):
     """The table on one sheet, with every cell as text."""
 
     def __init__(self, file: File, sheet: str | None) -> None:

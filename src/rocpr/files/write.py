@@ -9,27 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
-from rocpr.errors import InputError, listing
-from rocpr.streaming.atomic import atomic, writable_target, writing
-
-__all__ = ["TABLE_SUFFIXES", "atomic", "check_output", "write_frames"]
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
+from rocpr.errors import InputError
+from rocpr.outputs import atomic, check_output, writing
 
 _ROWS_AT_ONCE = 1 << 17
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])"
 _NUMBER = r"(?i)^ *[-+](?:[.,]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)? ?%?|inf|infinity) *$"
-
-
-def check_output(
-    path: str | PathLike[str], *, inputs: Collection[Path] = (), suffixes: Collection[str] = TABLE_SUFFIXES
-) -> None:
-    """Refuse an output that could not or should not be written, before the work is done."""
-    if Path(path).suffix.lower() not in suffixes:
-        endings = listing(list(suffixes), last="or")
-        raise InputError(f"cannot tell which format to write to {path}. End its name with {endings}.")
-    with writing(path):
-        writable_target(path, inputs)
 
 
 def write_frames(

@@ -43,6 +43,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
     name: str
 
     def __init__(self, rows: Rows, model: str, by: tuple[str, ...], period: Period | None = None) -> None:
+        rows = rows.of_model(model)
         self.name, self.by, self._all = model, by, rows
         self.slices = Slices(rows.keys, period)
         # A stated prevalence is that of all rows: each slice's negatives are rescaled alike, and it keeps its own.

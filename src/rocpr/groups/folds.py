@@ -6,15 +6,17 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from rocpr import curves, measures
-from rocpr.display import Block, Grid, number
+from rocpr.display import Block, Grid, number, percent, span
 from rocpr.errors import InputError, plural, unknown
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
 from rocpr.groups.evaluate import Groups, Thresholds, sliced_rows
+from rocpr.groups.mean import MeanOfFolds, warn_of_leaks
 from rocpr.inference.bands import rate_at
-from rocpr.inputs.rows import Options
+from rocpr.inputs.rows import Options, Rows
+from rocpr.inputs.slices import Period
 from rocpr.measures import Confusion
-from rocpr.results import Array, FloatArray, jsonable
+from rocpr.results import Array, FloatArray, cached, jsonable
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,17 @@ class Folds(Groups):
     """Each fold's evaluation, by fold. `rocpr.evaluate_folds` makes it; print it for a summary.
 
     `pooled` ranks all rows together, and so also counts it against the model if its folds' scores are on different
-    scales. `spread` and `mean_curve` judge each fold alone.
+    scales. `mean`, `spread` and `mean_curve` judge each fold alone.
     """
+
+    def __init__(self, rows: Rows, model: str, by: tuple[str, ...], period: Period | None = None) -> None:
+        super().__init__(rows, model, by, period)
+        warn_of_leaks(rows)
+
+    @cached
+    def mean(self) -> MeanOfFolds:
+        """The mean of the folds' own figures, which has `value` and `interval`."""
+        return MeanOfFolds(self.pooled, dict(self))
 
     @property
     def pooled(self) -> Evaluation:
@@ -77,17 +88,27 @@ class Folds(Groups):
         return MeanCurve(xs.mean(0), ys.mean(0), xs.std(0, ddof=1), ys.std(0, ddof=1), thresholds[kept], *axes, method)
 
     def slice_blocks(self, threshold: Thresholds | None = None, level: float = 0.95) -> list[Block]:
-        rows = [
-            [each.display, number(self.pooled.value(each.name)), *map(number, self.spread(each.name)[:4])]
-            for each in HEADLINES
-        ]
-        header = [self.name, "Rows pooled", f"Mean of {plural(len(self), 'fold')}", "SD", "Least", "Greatest"]
+        def cells(figure: str) -> list[str]:
+            mean, *others = map(number, self.spread(figure)[:4])
+            return [number(self.pooled.value(figure)), mean, span(*self._ends(figure, level)), *others]
+
+        means = f"Mean of {plural(len(self), 'fold')}", f"{percent(level)} interval"
+        header = [self.name, "Rows pooled", *means, "SD", "Least", "Greatest"]
         grid, reasons, _, *at_threshold = super().slice_blocks(threshold, level)
-        return [grid, reasons, *at_threshold, Grid(header, rows)]
+        return [grid, reasons, *at_threshold, Grid(header, [[each.display, *cells(each.name)] for each in HEADLINES])]
 
     def to_dict(self, threshold: Thresholds | None = None, level: float = 0.95) -> dict[str, Any]:
-        between = {each.name: self.spread(each.name) for each in HEADLINES}
+        between = {
+            name: self.spread(name).to_dict() | dict(zip(("low", "high"), self._ends(name, level), strict=True))
+            for name in (each.name for each in HEADLINES)
+        }
         return super().to_dict(threshold, level) | {"between_folds": jsonable(between)}
+
+    def _ends(self, figure: str, level: float) -> tuple[float, float]:
+        if len(self) < 2:
+            return np.nan, np.nan
+        found = self.mean.estimate(figure, level=level)
+        return found.low, found.high
 
 
 def _height(ev: Evaluation, kind: str, x: FloatArray) -> Any:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rocpr.display import Block, Grid, count, number
+from rocpr.display import Block, Grid, count, number, span
 from rocpr.errors import listing
 from rocpr.evaluation.certainty import Certainty
 from rocpr.evaluation.summary import HEADLINES, headline_header
@@ -106,7 +106,7 @@ class Ledger(NamedTuple):
             rows, positives, _, *areas = (float(self.columns[name][k]) for name in (*COUNTS, *AREAS))
             shown = [count(rows), count(positives)]
             for value, low, high in (areas[:3], areas[3:]):
-                shown += [number(value), "" if math.isnan(low) else f"{number(low)} to {number(high)}"]
+                shown += [number(value), span(low, high, missing="")]
             return [label_of(self.names[k]), *shown, number(prevalence)]
 
         rows = [cells(k, prevalence) for k, prevalence in enumerate(self.prevalence.tolist())]

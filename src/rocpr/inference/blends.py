@@ -1,6 +1,7 @@
-"""Weighted sums of figures of models that share their rows: averages over classes, and paired differences."""
+"""Weighted sums of figures of models that share their rows: averages over classes or folds, and paired differences."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,9 +10,9 @@ import numpy as np
 
 from rocpr import areas
 from rocpr.counts import CountTable, Stretch, Table
-from rocpr.errors import InputError, option
+from rocpr.errors import warn
 from rocpr.inference import bounds, intervals, sampling, variance
-from rocpr.inference.bootstrap import Resampler, check_draws
+from rocpr.inference.bootstrap import Resampler, Shared, check_draws
 from rocpr.inference.figures import AVERAGE_PRECISION, Figure
 from rocpr.inference.intervals import RESAMPLES
 from rocpr.inference.variance import Model, critical_value
@@ -27,14 +28,19 @@ class Term(NamedTuple):
     model: Model
     figure: Figure
     share: float = 1.0
+    members: IntArray | None = None
+    """Which of the blend's rows each of the model's is, unless they are the same."""
+    whereabouts: str = ""
+    """What a message adds to the model's name."""
 
 
 class Blend(NamedTuple):
     terms: Sequence[Term]
     rows: Rows
-    """What the terms share. A term's model has these rows, or several copies of them end to end."""
+    """What the terms share."""
     strata: IntArray | None = None
-    """Each row's class, if the classes are not the two of `rows.is_positive`."""
+    """Each row's class, if the classes are not the two of `rows.is_positive`; with folds, its class in its fold."""
+    folds: int = 1
 
     @classmethod
     def of(cls, model: Model, figure: Figure) -> "Blend":
@@ -64,11 +70,16 @@ class Blend(NamedTuple):
                 masses = term.model.rows.masses()
                 for side in (term.model.rows.is_positive, ~term.model.rows.is_positive):
                     by_row[side] -= np.average(by_row[side], weights=None if masses is None else masses[side])
-            return by_row.reshape(-1, len(self.rows.is_positive)).sum(axis=0) * term.share
+            return by_row * term.share
 
-        parts = threads.slices(len(self.terms), _TERMS_AT_ONCE)
-        total: Any = sum(sum(threads.run(of_term, self.terms[part])) for part in parts)
-        return total / sum(term.share for term in self.terms)  # type: ignore[no-any-return]
+        total = np.zeros(len(self.rows.is_positive))
+        for part in threads.slices(len(self.terms), _TERMS_AT_ONCE):
+            for term, by_row in zip(self.terms[part], threads.run(of_term, self.terms[part]), strict=True):
+                if term.members is None:
+                    total += by_row
+                else:
+                    np.add.at(total, term.members, by_row)
+        return total / sum(term.share for term in self.terms)
 
     def shortfall(self, fraction: float = sampling.IN_DIFFERENCES) -> float:
         falls = [sampling.shortfall(term.model.table, term.figure, fraction) for term in self.terms]
@@ -81,9 +92,10 @@ class Blend(NamedTuple):
         return float(np.average(biases, weights=[term.share for term in self.terms]))
 
     def too_few(self) -> str | None:
-        reasons = ((term.model, term.model.too_few()) for term in self.terms)
-        several = len(self.terms) > 1
-        return next((f"{why} for {model.name!r}" if several else why for model, why in reasons if why), None)
+        for term in self.terms:
+            if why := term.model.too_few():
+                return why if len(self.terms) == 1 else f"{why} for {term.model.name!r}{term.whereabouts}"
+        return None
 
     def caution(self) -> str:
         """A sentence for summaries, where a test rests on too few rows to keep its level."""
@@ -95,14 +107,14 @@ class Blend(NamedTuple):
         )
 
     def require_enough(self) -> None:
-        variance.refuse_if(self.too_few())
+        variance.refuse_if(self.too_few(), ", or use fewer classes or folds" * (len(self.terms) > 1))
 
     def fewest_rows(self) -> float:
         return float(min(bounds.rows_behind(term.figure, term.model.effective_sizes) for term in self.terms))
 
     @property
     def degrees_of_freedom(self) -> float:
-        return variance.degrees_of_freedom(self.rows)
+        return max(variance.degrees_of_freedom(self.rows) - (self.folds - 1), 1)
 
 
 def _self_credit(table: Table) -> float:
@@ -126,15 +138,53 @@ class Together:
 
     def __init__(self, blends: Sequence[Blend]) -> None:
         terms = [term for blend in blends for term in blend.terms]
-        if any(len(term.model.places) != len(blends[0].rows.is_positive) for term in terms):
-            raise InputError(f"a micro average cannot be bootstrapped. Leave out {option('method')}, or use macro.")
         self.blends = blends
         models, figures = [term.model for term in terms], [term.figure for term in terms]
-        self.resampler = Resampler(models, figures, strata=blends[0].strata)
+        shared = Shared(blends[0].rows, [term.members for term in terms], blends[0].strata)
+        self.resampler = Resampler(models, figures, shared=shared)
 
     def values(self, tables: list[CountTable]) -> FloatArray:
         remaining = iter(tables)
         return np.array([blend.of_tables([next(remaining) for _ in blend.terms]) for blend in self.blends])
+
+
+class Blended(ABC):
+    """A result whose figures are means over classes or folds."""
+
+    @abstractmethod
+    def blend(self, figure: str, **where: Any) -> Blend:
+        """A figure, as inference takes it."""
+
+    def interval(
+        self,
+        figure: str = "roc_auc",
+        *,
+        method: str | None = None,
+        level: float = 0.95,
+        resamples: int = RESAMPLES,
+        seed: int = 0,
+        **where: Any,
+    ) -> Estimate:
+        """An interval for a mean, which allows for its parts sharing their rows, and for clusters.
+
+        `method` is "logit" by default; also "delong", "bootstrap" and "bca". With classes, `average=` names the mean.
+        """
+        blend = self.blend(figure, **where)
+        result = estimate(blend, method=method, level=level, resamples=resamples, seed=seed)
+        if result.note:
+            warn(f"{blend.figure.display}: {result.note}.")
+        return result
+
+    def estimate(self, figure: str = "roc_auc", *, level: float = 0.95, **where: Any) -> Estimate:
+        """As `interval`, but it never warns, and where there can be no interval gives the value and the reason."""
+        how = {key: where.pop(key) for key in ("method", "resamples", "seed") if key in where}
+        blend = self.blend(figure, **where)
+        if not blend.terms:
+            return Estimate.without_interval(math.nan, level, "only one class")
+        value = blend.value()
+        if reason := blend.too_few() or ("it is undefined" if math.isnan(value) else None):
+            return Estimate.without_interval(value, level, reason)
+        return estimate(blend, level=level, **how)
 
 
 def estimate(
@@ -152,6 +202,7 @@ def estimate(
     else:
         spread = variance.covariance(blend.rows, [blend.influence()], blend.strata)[0, 0]
         blank = replace(blank, se=math.sqrt(max(spread, 0)))
+
     limits = blend.figure.bounds
     if blank.se <= 1e-12 * abs(blank.value):
         ends = bounds.unseen(blank.value, blend.fewest_rows(), level, limits)

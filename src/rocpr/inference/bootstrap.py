@@ -19,6 +19,7 @@ from rocpr.counts import CountTable, Table, ends_of_negative_runs, merged
 from rocpr.errors import InputError
 from rocpr.inference.figures import Figure
 from rocpr.inference.variance import Model
+from rocpr.inputs.rows import Rows
 from rocpr.kernels import threads
 from rocpr.kernels.plain import Cells
 from rocpr.progress import progress
@@ -93,12 +94,22 @@ class _Stratum(NamedTuple):
         into[:, self.kinds] = counts.reshape(len(into), -1)
 
 
+class Shared(NamedTuple):
+    """The rows that several models are drawn from together."""
+
+    rows: Rows
+    members: Sequence[IntArray | None]
+    """For each model: which of these each of its own rows is, unless they are the same."""
+    strata: IntArray | None = None
+    """Each row's class, if the classes are not the two of `rows.is_positive`."""
+
+
 class Resampler:
-    """Redraws the rows behind one or more models, which must share them.
+    """Redraws the rows behind one model, or those that several have `shared`.
 
     `stratified` keeps the balance of the classes: by drawing each class apart, or with clusters by reweighting
-    each resample. `strata` numbers each row's class if there are more than two. Each of `figures` lets its
-    model's cells be merged as far as it allows. `amounts` holds a value for each row, for the method of that name.
+    each resample. Each of `figures` lets its model's cells be merged as far as it allows. `amounts` holds a value
+    for each row, for the method of that name.
     """
 
     def __init__(
@@ -106,7 +117,7 @@ class Resampler:
         models: Sequence[Model],
         figures: Sequence[Figure | None],
         stratified: bool = True,
-        strata: IntArray | None = None,
+        shared: Shared | None = None,
         amounts: FloatArray | None = None,
     ) -> None:
         tables = [model.table.in_memory("the bootstrap") for model in models]
@@ -115,22 +126,23 @@ class Resampler:
         self._bases = [replace(table.basis, weighted=False) for table in tables]
         self._matrices: list[Any] = []
         first = models[0]
-        if len(models) == 1 and not first.table.basis.weighted and not first.is_clustered and amounts is None:
+        if shared is None and not first.table.basis.weighted and not first.is_clustered and amounts is None:
             self.sizes = self.cells[0].sums.reshape(-1).astype(np.intp)
             strata = np.arange(2).repeat(len(self.cells[0].scores))
         else:
-            strata = self._from_rows(models, ends, strata, amounts)
+            shared = shared or Shared(first.require_rows("the bootstrap of weighted or clustered rows")[1], [None])
+            strata = self._from_rows(models, ends, shared, amounts)
             if stratified:
                 self._bases = [_at_own_prevalence(table) for table in tables]
         self._stratum_of = strata if stratified else np.zeros_like(strata)
         self._strata = [self._stratum(number) for number in np.unique(self._stratum_of)]
 
     def _from_rows(
-        self, models: Sequence[Model], ends: list[BoolArray], strata: IntArray | None, amounts: FloatArray | None
+        self, models: Sequence[Model], ends: list[BoolArray], shared: Shared, amounts: FloatArray | None
     ) -> IntArray:
         from scipy.sparse import csr_array
 
-        _, rows = models[0].require_rows("the bootstrap of paired, weighted or clustered rows")
+        rows, strata = shared.rows, shared.strata
         if rows.cluster is None:
             kind, masses = np.arange(len(rows.is_positive)), rows.weights
             self.sizes = np.ones(len(kind), np.intp) if rows.counts is None else rows.counts.astype(np.intp)
@@ -139,11 +151,14 @@ class Resampler:
             kind, masses = rows.cluster, rows.masses()
             self.sizes = (np.bincount(kind) > 0).astype(np.intp)
             strata = np.zeros(len(self.sizes), np.intp)
-        for model, model_ends, cells in zip(models, ends, self.cells, strict=True):
+        entries = np.ones(len(kind)) if masses is None else masses
+        for model, model_ends, cells, members in zip(models, ends, self.cells, shared.members, strict=True):
+            own = slice(None) if members is None else members
             is_positive = model.require_rows("the bootstrap")[1].is_positive
             cell = (model_ends.cumsum() - model_ends)[model.places] + len(cells.scores) * ~is_positive
-            entries = np.ones(len(kind)) if masses is None else masses
-            self._matrices.append(csr_array((entries, (cell, kind)), (2 * len(cells.scores), len(self.sizes))))
+            self._matrices.append(
+                csr_array((entries[own], (cell, kind[own])), (2 * len(cells.scores), len(self.sizes)))
+            )
         if amounts is not None:
             self._amounts: Any = csr_array((entries * amounts, (cell, kind)), self._matrices[-1].shape)
         return strata

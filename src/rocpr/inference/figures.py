@@ -93,11 +93,20 @@ def options_of(name: str) -> set[str]:
     return _TAKES.get(name, set()) if name in WHOLE_CURVE else {"threshold", "at"}
 
 
+def for_model(name: str, where: Mapping[str, Any]) -> dict[str, Any]:
+    """`where` for one model, if its threshold maps each model's name to its own."""
+    if not isinstance(thresholds := where.get("threshold"), Mapping):
+        return dict(where)
+    if name not in thresholds:
+        raise InputError(f"there is no threshold for {name!r}. Give one for each model.")
+    return {**where, "threshold": thresholds[name]}
+
+
 def figure(name: str, **where: Unpack[Where]) -> Figure:
     """The figure called `name`: an area, a part of one, or a measure at a point."""
     if strange := where.keys() - Where.__annotations__.keys():
         raise unexpected(strange.pop(), Where.__annotations__)
-    name = canonical(name)
+    spelled, name = name, canonical(name)
     given = {key for key, value in where.items() if value is not None and value is not False}
     if unused := given - options_of(name):
         raise InputError(f"{listing([option(key) for key in sorted(unused)])} does not apply to {name}. Leave it out.")
@@ -129,7 +138,7 @@ def figure(name: str, **where: Unpack[Where]) -> Figure:
         return WHOLE_CURVE[name]
     if len(given) != 1:
         raise InputError(f"{name} is a measure at one point. Give one threshold, as in {option('threshold', 0.5)}.")
-    measure = measures.lookup(name)
+    measure = measures.lookup(spelled)
     if (at := where.get("at")) is not None:
         return _on_the_curve(measure, at)
     return _at_threshold(measure, points.check_threshold(where.get("threshold")))

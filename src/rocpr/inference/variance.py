@@ -15,7 +15,8 @@ import numpy as np
 from rocpr.counts import CountTable, Pair, Stretch, Table, remembered
 from rocpr.errors import InputError, plural
 from rocpr.inference.influence import Influence
-from rocpr.inputs.rows import Rows
+from rocpr.inputs.rows import Key, Rows
+from rocpr.inputs.slices import Slices
 from rocpr.kernels import ordering
 from rocpr.results import FloatArray, IntArray, cached
 
@@ -100,9 +101,9 @@ class Model:
         return both.take(self.places + len(table) * ~rows.is_positive)
 
 
-def refuse_if(too_few: str | None) -> None:
+def refuse_if(too_few: str | None, other_cure: str = "") -> None:
     if too_few:
-        raise InputError(f"{too_few}. Collect more data.")
+        raise InputError(f"{too_few}. Collect more data{other_cure}.")
 
 
 def _clusters(cluster: IntArray) -> int:
@@ -181,32 +182,40 @@ def covariance(rows: Rows, influences: Sequence[FloatArray], strata: IntArray | 
 
     `strata` numbers each row's class, if there are more than the two of `rows.is_positive`.
     """
-    masses = rows.masses()
-    sides = [rows.is_positive, ~rows.is_positive] if strata is None else [strata == k for k in np.unique(strata)]
-    total = np.zeros((len(influences), len(influences)))
-    by_cluster: list[Any] = []
+    masses, size = rows.masses(), 0 if rows.cluster is None else int(rows.cluster.max()) + 1
+    total, apart = np.zeros((2, len(influences), len(influences)))
+    by_cluster = np.zeros((len(influences), size))
     units: Any
-    for side in sides:
-        chosen = side.nonzero()[0]
+    for chosen in _members(rows, strata):
         mass = None if masses is None else masses[chosen]
         values = np.array([influence.take(chosen) for influence in influences])
         values -= values[:, :1].copy()  # equal influences then centre to exactly zero
         values -= np.average(values, axis=1, weights=mass)[:, None]
         if rows.cluster is not None:
-            cluster, size = rows.cluster[chosen], int(rows.cluster.max()) + 1
-            sums = np.array([np.bincount(cluster, each if mass is None else each * mass, size) for each in values])
-            by_cluster.append(sums)
-            values, units = sums, _clusters(cluster)
+            cluster = rows.cluster[chosen]
+            held: Any = slice(cluster.max() + 1)
+            if 16 * len(chosen) < size:  # so that many small strata do not each pay for every cluster
+                held, cluster = np.unique(cluster, return_inverse=True)
+            values = np.array([np.bincount(cluster, each if mass is None else each * mass) for each in values])
+            by_cluster[:, held] += values
+            units = _clusters(cluster)
         else:
             units = len(chosen) if rows.counts is None else rows.counts[chosen].sum()
             if mass is not None:
                 values *= mass if rows.counts is None else mass / np.sqrt(rows.counts[chosen])
-        total += _products(values) * units / max(units - 1, 1)
+        apart += (own := _products(values))
+        total += own * units / max(units - 1, 1)
     if rows.cluster is not None:  # a cluster's classes move together
         clusters = _clusters(rows.cluster)
-        across = _products(np.sum(by_cluster, axis=0)) - sum(map(_products, by_cluster))
-        total += across * clusters / (clusters - 1)
+        total += (_products(by_cluster) - apart) * clusters / (clusters - 1)
     return total
+
+
+def _members(rows: Rows, strata: IntArray | None) -> list[IntArray]:
+    if strata is None:
+        return [rows.is_positive.nonzero()[0], (~rows.is_positive).nonzero()[0]]
+    slices = Slices([Key(strata, list(range(strata.max() + 1)))])
+    return [slices.rows_of(place) for place in range(len(slices.names))]
 
 
 def _products(values: FloatArray) -> FloatArray:

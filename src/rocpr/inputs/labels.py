@@ -26,7 +26,7 @@ class Labels(NamedTuple):
     classes: Classes
 
 
-_BOOLEAN = Classes(True, False)
+BOOLEAN = Classes(True, False)
 REST = "the rest"
 
 
@@ -66,7 +66,7 @@ def classify(
     values = column.values
     if column.missing is None and column.levels is None and not one_vs_rest:
         if values.dtype.kind == "b" and positive is None:
-            return Labels(values, _BOOLEAN)
+            return Labels(values, BOOLEAN)
         if values.dtype.kind in "iuf" and (positive is None or (type(positive) is int and positive == 1)):
             is_positive = _ones_among_zeros(values)
             if is_positive is not None:

@@ -12,7 +12,7 @@ from rocpr.kernels import threads
 from rocpr.results import Array, BoolArray, FloatArray
 
 _TAME = 2.0**100
-_SMALLEST = 2.0**-400
+SMALLEST_WEIGHT = 2.0**-400
 
 
 def extremes(values: Array) -> tuple[float, float]:
@@ -56,7 +56,7 @@ def tame(
         return weights, (1.0, 1.0)
     largest = [float(weights.max(where=rows, initial=0.0)) or 1.0 for rows in (is_positive, ~is_positive)]
     positive, negative = (1.0 if 1 / _TAME <= each <= _TAME else 2.0 ** (math.frexp(each)[1] - 1) for each in largest)
-    return np.maximum(weights / np.where(is_positive, positive, negative), _SMALLEST), (positive, negative)
+    return np.maximum(weights / np.where(is_positive, positive, negative), SMALLEST_WEIGHT), (positive, negative)
 
 
 def check_share(value: object, name: str, example: float) -> float:

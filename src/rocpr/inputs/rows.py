@@ -1,13 +1,13 @@
 """Checking labels, scores and what goes with them, all together."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from rocpr.errors import InputError, listing, option, plural, unexpected
+from rocpr.errors import InputError, listing, option, plural, unexpected, unknown
 from rocpr.inputs import masses
 from rocpr.inputs.columns import Column, collected, encode, pick, read, read_numbers, title
 from rocpr.inputs.labels import Classes, classify
@@ -77,6 +77,21 @@ class Rows:
     """Whether `units` rescale the negatives to a prevalence that was stated for more rows than these."""
     part_of: tuple[BoolArray, Array] | None = None
     """For rows from `take`: the labels of those that they came from, and their places there."""
+
+    lower_for: tuple[str, ...] = ()
+    """The models for which lower means positive, where they differ in that. `of_model` settles it."""
+
+    def turned_for(self, models: str | Sequence[str]) -> "Rows":
+        """These rows, with lower scores meaning positive for just these models."""
+        names = (models,) if isinstance(models, str) else tuple(models)
+        if strange := [name for name in names if name not in self.scores]:
+            raise unknown("score", strange[0], self.scores)
+        if names and self.lower_is_positive:
+            raise InputError(f"give either {option('lower_is_positive', True)} or {option('lower_is_positive_for')}.")
+        return replace(self, lower_for=names)
+
+    def of_model(self, name: str) -> "Rows":
+        return replace(self, lower_is_positive=True) if name in self.lower_for else self
 
     def overlaps(self, other: "Rows") -> bool:
         """Whether both are known to come from the same rows, and share a row or a cluster."""
@@ -167,7 +182,7 @@ def prepare(
     if type(lower_is_positive) not in (bool, np.bool_):
         raise InputError(
             f"lower_is_positive must be True or False, not {lower_is_positive!r}. It applies to every model: "
-            "if they differ in direction, negate the scores of some."
+            "if they differ in direction, name some with lower_is_positive_for=."
         )
     if missing not in ("error", "drop"):
         raise InputError(f"missing must be 'error' or 'drop', not {missing!r}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocpr import areas
 from rocpr.errors import InputError, unknown
-from rocpr.inputs.labels import Classes
+from rocpr.inputs.labels import BOOLEAN
 from rocpr.inputs.matrices import ClassRows
 from rocpr.inputs.rows import Rows
 from rocpr.kernels import threads
@@ -51,7 +51,7 @@ def pooled(data: ClassRows) -> Rows:
         raise InputError("the classes' scores are of types that cannot be pooled exactly. Give them one type.")
     is_positive = np.concatenate([data.one_vs_rest(place).is_positive for place in range(count)])
     rows = data.rows.map(lambda column: np.tile(column, count))
-    return replace(rows, is_positive=is_positive, scores={"micro": scores}, classes=Classes(True, False))
+    return replace(rows, is_positive=is_positive, scores={"micro": scores}, classes=BOOLEAN)
 
 
 def problems(data: ClassRows, average: Average) -> list[tuple[int | None, Rows, float]]:

@@ -11,10 +11,10 @@ from rocpr.counts import CountTable
 from rocpr.display import Block, Shown
 from rocpr.errors import InputError, listing, unknown, warn
 from rocpr.evaluation.evaluate import Evaluation
-from rocpr.inference import blends, figures
-from rocpr.inference.blends import Blend, Term
+from rocpr.groups.mean import MeanOfFolds, warn_of_leaks
+from rocpr.inference import figures
+from rocpr.inference.blends import Blend, Blended, Term
 from rocpr.inference.figures import Figure
-from rocpr.inference.intervals import RESAMPLES
 from rocpr.inference.variance import Model
 from rocpr.inputs.matrices import ClassRows, prepare_classes
 from rocpr.inputs.rows import Options, one_class
@@ -22,13 +22,13 @@ from rocpr.inputs.slices import Period, Slices, as_keys
 from rocpr.multiclass import averages
 from rocpr.multiclass.averages import AVERAGES, Average
 from rocpr.points import OperatingPoint
-from rocpr.results import Estimate, jsonable
+from rocpr.results import jsonable
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class Multiclass(Mapping[Any, Evaluation], Shown):
+class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
     """Each class against the rest, by class, and averages over them. `rocpr.evaluate_classes` makes it.
 
     A class with no rows, or with all of them, is `undefined`: it is not in this mapping, nor in the macro,
@@ -113,40 +113,11 @@ class Multiclass(Mapping[Any, Evaluation], Shown):
             self._headlines[average] = averages.headline(self.data, average)
         return float(getattr(self._headlines[average], name))
 
-    def interval(
-        self,
-        figure: str = "roc_auc",
-        *,
-        average: Average = "macro",
-        method: str | None = None,
-        level: float = 0.95,
-        resamples: int = RESAMPLES,
-        seed: int = 0,
-        **where: Any,
-    ) -> Estimate:
-        """An interval for an average, which allows for the classes sharing their rows, and for clusters.
-
-        `method` is "logit" by default; also "delong", "bootstrap" and "bca".
-        """
-        blend = self.blend(figure, average=average, **where)
-        result = blends.estimate(blend, method=method, level=level, resamples=resamples, seed=seed)
-        if result.note:
-            warn(f"{blend.figure.display}: {result.note}.")
-        return result
-
-    def estimate(self, figure: str = "roc_auc", *, level: float = 0.95, **where: Any) -> Estimate:
-        """As `interval`, but it never warns, and where there can be no interval gives the value and the reason."""
-        how = {key: where.pop(key) for key in ("method", "resamples", "seed") if key in where}
-        if not self._places:
-            return Estimate.without_interval(math.nan, level, "only one class")
-        blend = self.blend(figure, **where)
-        if reason := blend.too_few():
-            return Estimate.without_interval(blend.value(), level, reason)
-        return blends.estimate(blend, level=level, **how)
-
     def blend(self, figure: str, *, average: Average = "macro", **where: Any) -> Blend:
         """An average, as inference takes it."""
         found = self.figure(figure, average=average, **where)
+        if not self._places:
+            return Blend([], self.data.rows)
         if average not in self._models:
             self._models[average] = [
                 (
@@ -159,7 +130,8 @@ class Multiclass(Mapping[Any, Evaluation], Shown):
             ]
         data = averages.balanced(self.data) if average == "hand-till" else self.data
         strata = np.zeros(len(data.rows.is_positive), np.intp) if isinstance(data.truth, list) else data.truth
-        return Blend([Term(model, found, share) for model, share in self._models[average]], data.rows, strata)
+        members = np.tile(np.arange(len(strata)), len(self.classes)) if average == "micro" else None
+        return Blend([Term(model, found, share, members) for model, share in self._models[average]], data.rows, strata)
 
     def best(self, *goal: Any, **constraints: Any) -> dict[Any, OperatingPoint]:
         """Each class's own threshold, chosen as by `Evaluation.best`."""
@@ -171,6 +143,12 @@ class Multiclass(Mapping[Any, Evaluation], Shown):
             raise InputError("there is nothing to slice by. Pass by= to rocpr.evaluate_classes.")
         slices = Slices(self.data.rows.keys, period)
         return {key: Multiclass(self.name, self.data.take(slices.rows_of(k))) for k, key in enumerate(slices.names)}
+
+    def mean_of_folds(self) -> MeanOfFolds:
+        """The mean over the values of `by=`, taken as the folds of a cross-validation."""
+        parts = self.slices()
+        warn_of_leaks(self.data.rows)
+        return MeanOfFolds(self, {key: part for key, part in parts.items() if part})
 
     def table(self, level: float = 0.95) -> "pl.DataFrame":
         """A Polars frame with a row for each class, in the columns of `Groups.table`."""

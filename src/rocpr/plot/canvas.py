@@ -16,10 +16,10 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import offset_copy
 
 from rocpr.display import printable
-from rocpr.errors import InputError, option, plural, warn
+from rocpr.errors import InputError, option, plural, unexpected, warn
 from rocpr.evaluation.evaluate import Evaluation
-from rocpr.files.write import atomic, check_output
-from rocpr.plot.results import COLOURS, Result, evaluations, notes_of
+from rocpr.outputs import atomic, check_output
+from rocpr.plot.results import COLOURS, Drawable, evaluations, notes_of
 
 Panels = Axes | Sequence[Axes] | None
 
@@ -59,7 +59,7 @@ def shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
 
-def drawable(result: Result) -> dict[str, Evaluation]:
+def drawable(result: Drawable) -> dict[str, Evaluation]:
     if (size := len(result) if isinstance(result, Collection) else 1) <= MOST_CURVES:
         size = len(named := evaluations(result))
     if size > MOST_CURVES:
@@ -88,10 +88,10 @@ class Canvas:
     """One or more panels: new ones, or the user's own."""
 
     def __init__(
-        self, result: Result, ax: Panels, look: Look, count: int = 1, panel: tuple[float, float] = SQUARE
+        self, result: Drawable, ax: Panels, look: Look, count: int = 1, panel: tuple[float, float] = SQUARE
     ) -> None:
         if strange := look.keys() - Look.__annotations__.keys():
-            raise TypeError(f"unexpected keyword argument {strange.pop()!r}")
+            raise unexpected(strange.pop(), Look.__annotations__)
         self.look, self.notes, self.is_ours = look, notes_of(result), ax is None
         self._legend_titles: dict[Axes, str | None] = {}
         self.columns = count if count <= 3 else 2 if count == 4 else 3
@@ -148,26 +148,48 @@ class Canvas:
 
     def finish(self) -> Any:
         """Add legends, title and notes, and make room for them. Gives the axes, or a list if there are several."""
-        legends = [self._draw_legend(ax, title) for ax, title in self._legend_titles.items()]
-        rows = math.ceil(len(self.axes) / self.columns)
-        in_each_row, once = (legends, [ax.title for ax in self.axes]), (self._draw_title(), self._draw_notes())
+        once = self._draw_title(), self._draw_notes()
         with _measuring():
+            corners = self._free_corners() if self.is_ours else dict.fromkeys(self.axes, "best")
+            legends = [self._draw_legend(ax, corners.get(ax)) for ax in self._legend_titles]
+            rows, in_each_row = math.ceil(len(self.axes) / self.columns), (legends, [ax.title for ax in self.axes])
             room = rows * sum(max((each.get_window_extent().height for each in own), default=0) for own in in_each_row)
             room += sum(each.get_window_extent().height + 8 for each in once if each)
         if self.is_ours and not self.look.get("size"):
             self.figure.set_figheight(self.figure.get_figheight() + room / self.figure.dpi)
         return self.axes[0] if len(self.axes) == 1 else self.axes
 
-    def _draw_legend(self, ax: Axes, title: str | None) -> Any:
+    def _free_corners(self) -> dict[Axes, str]:
+        """In a figure that cannot grow: where each legend hides only lines of reference, if every one has a place."""
+        corners: dict[Axes, str] = {}
+        if not self.look.get("size") or any(ax.patches or ax.texts for ax in self.axes):
+            return corners
+        self.figure.get_layout_engine().execute(self.figure)
+        for ax in self._legend_titles:
+            lines = [line for line in ax.lines if line.zorder != _BEHIND]
+            paths = [line.get_transform().transform_path(line.get_path()) for line in lines]
+            paths += [band.get_transform().transform_path(path) for band in ax.collections for path in band.get_paths()]
+            for corner in ("lower right", "lower left", "upper right"):
+                box = self._draw_legend(ax, corner).get_window_extent()
+                is_within = box.width < 0.95 * ax.bbox.width and box.height < 0.95 * ax.bbox.height
+                if is_within and not any(path.intersects_bbox(box, filled=False) for path in paths):
+                    corners[ax] = corner
+                    break
+        return corners if len(corners) == len(self._legend_titles) else {}
+
+    def _draw_legend(self, ax: Axes, corner: str | None) -> Any:
+        """In a corner of the axes, or else below them, where it can hide no curve."""
         handles = sorted(ax.get_legend_handles_labels()[0], key=lambda each: getattr(each, "zorder", 0) == _BEHIND)
-        where: dict[str, Any] = {"loc": "best"}
-        if self.is_ours:  # below the axes, a legend can hide no curve
+        size = "x-small" if corner and self.is_ours else "small"
+        where: dict[str, Any] = {"loc": corner}
+        if corner is None:
             below = offset_copy(ax.transAxes, self.figure, y=-3.7 * matplotlib.rcParams["font.size"], units="points")
             where = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below, "frameon": False}
             where |= {"borderaxespad": 0, "borderpad": 0}
-        return ax.legend(
-            handles=handles, title=title, fontsize="small", title_fontsize="small", alignment="left", **where
-        )
+        elif self.is_ours:
+            where |= {"framealpha": 1, "edgecolor": "#e8e8e8", "labelspacing": 0.3}
+        title = self._legend_titles[ax]
+        return ax.legend(handles=handles, title=title, fontsize=size, title_fontsize=size, alignment="left", **where)
 
     def _draw_title(self) -> Any:
         if not (title := self.look.get("title")):

@@ -14,12 +14,12 @@ from rocpr.evaluation.evaluate import Evaluation
 from rocpr.measures import lookup
 from rocpr.plot import traces
 from rocpr.plot.canvas import WIDE, Canvas, Look, Panels, drawable, next_style, reference, text
-from rocpr.plot.results import COLOURS, Mark, Marked, Result, marks
+from rocpr.plot.results import COLOURS, Drawable, Mark, Marked, marks
 from rocpr.plot.scores import ScoreAxis, ScoreScale, score_axis
 
 
 def thresholds(
-    result: Result,
+    result: Drawable,
     ax: Panels = None,
     *,
     measures: Sequence[str] = ("precision", "recall", "f1"),
@@ -55,7 +55,7 @@ def thresholds(
 
 
 def histogram(
-    result: Result,
+    result: Drawable,
     ax: Panels = None,
     *,
     point: Mark | None = None,
@@ -92,7 +92,7 @@ def histogram(
     return canvas.finish()
 
 
-def confusion(result: Result, ax: Panels = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Any:
+def confusion(result: Drawable, ax: Panels = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Any:
     """The four counts at a `point`, by default 0.5 for probabilities, shaded by their share of the true class."""
     named, notes = drawable(result), list[str]()
     points = _marks_or_half(named, point, notes)
@@ -127,7 +127,7 @@ def _marks_or_half(named: dict[str, Evaluation], point: Mark | None, notes: list
 
 
 def _panels(
-    result: Result, ax: Panels, look: Look, named: dict[str, Any], notes: list[str], size: tuple[float, float]
+    result: Drawable, ax: Panels, look: Look, named: dict[str, Any], notes: list[str], size: tuple[float, float]
 ) -> Canvas:
     canvas = Canvas(result, ax, look, len(named), size)
     canvas.notes += notes

@@ -1,16 +1,15 @@
 """Both areas with their intervals, a row for each model, slice or class."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rocpr.display import count, number
+from rocpr.display import count, number, span
 from rocpr.errors import plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, no_skill
 from rocpr.groups.evaluate import MOST_SHOWN, Groups
 from rocpr.multiclass.evaluate import Multiclass
-from rocpr.plot.results import Result, parts
+from rocpr.plot.results import Drawable, parts
 
 
 class Area(NamedTuple):
@@ -20,7 +19,7 @@ class Area(NamedTuple):
     no_skill: float
 
     def span(self) -> str:
-        return "no interval" if math.isnan(self.low) else f"{number(self.low)} to {number(self.high)}"
+        return span(self.low, self.high)
 
     def __str__(self) -> str:
         return f"{number(self.value)} ({self.span()})"
@@ -39,7 +38,7 @@ def area_of(model: Evaluation | Multiclass, figure: str, level: float) -> Area:
     return Area(found.value, found.low, found.high, chance)
 
 
-def entry_of(name: str, model: Evaluation | Multiclass, level: float) -> Entry:
+def entry_for(name: str, model: Evaluation | Multiclass, level: float) -> Entry:
     areas = {each.name: area_of(model, each.name, level) for each in HEADLINES}
     if isinstance(model, Multiclass):
         return Entry(name, plural(model.rows, "row"), areas)
@@ -54,10 +53,10 @@ def is_cut_short(result: Any) -> bool:
     return isinstance(result, Groups) and len(result.slices.names) > MOST_SHOWN
 
 
-def entries(result: Result, level: float) -> list[Entry]:
+def entries(result: Drawable, level: float) -> list[Entry]:
     """An entry for each member. Of many slices, only the weakest are kept."""
     if not isinstance(result, Groups | Multiclass):
-        return [entry_of(name, model, level) for name, model in parts(result).items()]
+        return [entry_for(name, model, level) for name, model in parts(result).items()]
     if isinstance(result, Groups) and is_cut_short(result):
         table = result.weakest(MOST_SHOWN, level=level)
     else:

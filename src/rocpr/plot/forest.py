@@ -14,13 +14,13 @@ from rocpr.groups.evaluate import MOST_SHOWN, Groups
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.plot.canvas import GREY, Canvas, Look, Panels, next_style, reference, shortened, text
 from rocpr.plot.entries import entries, is_cut_short
-from rocpr.plot.results import Result, parts
+from rocpr.plot.results import Drawable, parts
 
 _MOST_ROWS = 200
 
 
 def slices(
-    result: Result, ax: Panels = None, *, area: str | None = None, level: float = 0.95, **look: Unpack[Look]
+    result: Drawable, ax: Panels = None, *, area: str | None = None, level: float = 0.95, **look: Unpack[Look]
 ) -> Any:
     """A row for each slice, fold, class or model, with its area, its interval and its own no-skill value.
 
@@ -64,7 +64,7 @@ def slices(
     return canvas.finish()
 
 
-def _models(result: Result) -> Mapping[str, Any]:
+def _models(result: Drawable) -> Mapping[str, Any]:
     """Each colour's name and rows. In a mapping, a model with classes is one row: its macro average."""
     if isinstance(result, Groups | Multiclass):
         return {result.name: result}

@@ -20,9 +20,9 @@ from rocpr.multiclass.evaluate import Multiclass
 from rocpr.plot import traces
 from rocpr.plot.canvas import GREY, Canvas, Look, Panels, drawable, next_style, reference, shortened
 from rocpr.plot.entries import area_of
-from rocpr.plot.results import Mark, Marked, Result, for_each, marks, parts
+from rocpr.plot.results import Drawable, Mark, Marked, for_each, marks, parts
 
-Band = bool | Literal["simultaneous"]
+BandKind = bool | Literal["simultaneous"]
 
 UNIT = (-0.015, 1.015)
 """A little more than 0 to 1, so that a curve along an edge is not hidden by it."""
@@ -42,10 +42,10 @@ class AreaLook(Look, Sureness, total=False):
 
 
 def roc(
-    result: Result,
+    result: Drawable,
     ax: Axes | None = None,
     *,
-    band: Band = False,
+    band: BandKind = False,
     point: Mark | None = None,
     log_fpr: bool = False,
     **look: Unpack[AreaLook],
@@ -65,10 +65,10 @@ def roc(
 
 
 def pr(
-    result: Result,
+    result: Drawable,
     ax: Axes | None = None,
     *,
-    band: Band = False,
+    band: BandKind = False,
     point: Mark | None = None,
     iso_f1: bool = False,
     **look: Unpack[AreaLook],
@@ -81,10 +81,10 @@ def pr(
 
 
 def curves(
-    result: Result,
+    result: Drawable,
     ax: Sequence[Axes] | None = None,
     *,
-    band: Band = False,
+    band: BandKind = False,
     point: Mark | None = None,
     log_fpr: bool = False,
     iso_f1: bool = False,
@@ -94,22 +94,22 @@ def curves(
     return list(_draw(result, ax, ["roc", "pr"], point, look, band=band, log_fpr=log_fpr, iso_f1=iso_f1))
 
 
-def det(result: Result, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
+def det(result: Drawable, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
     """Both error rates on probit axes, where normal scores give a straight line (Martin et al. 1997)."""
     return _draw(result, ax, ["det"], point, look)  # type: ignore[no-any-return]
 
 
-def gain(result: Result, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
+def gain(result: Drawable, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
     """The share of positives found against the share of rows flagged."""
     return _draw(result, ax, ["gain"], point, look)  # type: ignore[no-any-return]
 
 
-def lift(result: Result, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
+def lift(result: Drawable, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
     """How many times better than flagging at random, against the share of rows flagged."""
     return _draw(result, ax, ["lift"], point, look)  # type: ignore[no-any-return]
 
 
-def _draw(result: Result, ax: Panels, kinds: Sequence[str], point: Mark | None, look: Any, **options: Any) -> Any:
+def _draw(result: Drawable, ax: Panels, kinds: Sequence[str], point: Mark | None, look: Any, **options: Any) -> Any:
     options |= {name: look.pop(name) for name in Sureness.__annotations__ if name in look and kinds[0] in _AREAS}
     members = {result.name: result} if isinstance(result, Folds) else parts(result)
     is_folded = kinds[0] in _AREAS and all(isinstance(each, Folds) for each in members.values())
@@ -133,12 +133,18 @@ def _draw(result: Result, ax: Panels, kinds: Sequence[str], point: Mark | None, 
     return canvas.finish()
 
 
+def _in_common(points: Sequence[Marked]) -> str:
+    """What a legend can say once for all its marks: their threshold and rule, or just the rule."""
+    wholes, rules = set(map(str, points)), {each.rule for each in points}
+    return wholes.pop() if len(wholes) == 1 else rules.pop() if len(rules) == 1 else ""
+
+
 @dataclass
 class _Panel:
     canvas: Canvas
     ax: Axes
     kind: str
-    band: Band = False
+    band: BandKind = False
     log_fpr: bool = False
     iso_f1: bool = False
     level: float = 0.95
@@ -151,15 +157,16 @@ class _Panel:
 
     def draw(self, named: dict[str, Evaluation], points: dict[str, Marked], classes: Multiclass | None) -> None:
         area, colours = _AREAS.get(self.kind), {}
-        is_shared = len({str(each) for each in points.values()}) == 1 and len(named) > 1
+        in_common = _in_common(list(points.values())) if len(named) > 1 else ""
         for name, ev in named.items():
             style = next_style(self.ax)
             colours[name] = style["color"]
             self._trace(ev, label=self.canvas.label(name, area and area_of(ev, area.name, self.level)), **style)
-            if name in points:
-                self._mark(points[name], style["color"], None if is_shared else self.canvas.label(points[name]))
-        if is_shared:
-            shared = self.canvas.label(next(iter(points.values())))
+            if mark := points.get(name):
+                own = self.canvas.label(mark._replace(rule="") if in_common else mark)
+                self._mark(name, mark, style["color"], None if in_common == str(mark) else own)
+        if in_common:
+            shared = self.canvas.label(in_common[0].upper() + in_common[1:])
             reference(self.ax, [], [], shared, marker="o", linestyle="none", markeredgecolor="black")
         if area and classes is not None:
             average = self.canvas.label("Macro average", area_of(classes, area.name, self.level))
@@ -194,12 +201,12 @@ class _Panel:
             x, y = traces.coordinates(self.kind, traces.through_ties(counts))
         self.ax.plot(x, y, drawstyle="steps-pre" if self.kind == "pr" else "default", **style)
 
-    def _mark(self, mark: Marked, colour: str, label: str | None) -> None:
-        x, y = (mark.point[name] for name in axes_of(self.kind))
+    def _mark(self, name: str, mark: Marked, colour: str, label: str | None) -> None:
+        x, y = (mark.point[axis] for axis in axes_of(self.kind))
         self.ax.plot(x, y, "o", color=colour, markersize=7, markeredgecolor="black", zorder=3, label=label)
         if np.isnan(y) or (self.is_log and x == 0) or (self.kind == "det" and not (0 < x < 1 and 0 < y < 1)):
             where = f"{MEASURES[axes_of(self.kind)[1]].display} is {mark.point.describe(axes_of(self.kind)[1])}"
-            self.canvas.notes.append(f"{mark} lies off the axes. {where} there.")
+            self.canvas.notes.append(f"{mark} lies off the axes for {name!r}. {where} there.")
 
     def _bands(self, named: dict[str, Evaluation], colours: dict[str, str]) -> None:
         is_whole, kind = self.band == "simultaneous", "roc" if self.kind == "roc" else "pr"

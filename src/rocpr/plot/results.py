@@ -11,7 +11,7 @@ from rocpr.groups.ledger import label_of
 from rocpr.points import OperatingPoint
 from rocpr.results import Threshold
 
-Result = Evaluation | Mapping[Any, Any] | Sequence[Any]
+Drawable = Evaluation | Mapping[Any, Any] | Sequence[Any]
 """An evaluation; a comparison, slices, folds or classes; or a list or mapping of any of those."""
 Mark = Threshold | str | OperatingPoint | Callable[[Evaluation], OperatingPoint]
 """A threshold, a measure to make best, a chosen point, or a function that chooses one for each evaluation."""
@@ -21,7 +21,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 """Okabe and Ito's colours for colour-blind readers, with a wine red for their yellow, which fades on white."""
 
 
-def parts(result: Result) -> dict[str, Any]:
+def parts(result: Drawable) -> dict[str, Any]:
     """The members of a list or mapping, by names that differ. An evaluation is its own only member."""
     if isinstance(result, Mapping):
         named = [(label_of(key), each) for key, each in result.items()]
@@ -43,7 +43,7 @@ def parts(result: Result) -> dict[str, Any]:
     return found
 
 
-def evaluations(result: Result) -> dict[str, Evaluation]:
+def evaluations(result: Drawable) -> dict[str, Evaluation]:
     """Every single curve in a result, by a name that sets it apart from the others."""
     members, found = parts(result), {}
     for name, each in members.items():
@@ -54,7 +54,7 @@ def evaluations(result: Result) -> dict[str, Evaluation]:
     return found or evaluations([])
 
 
-def notes_of(result: Result) -> list[str]:
+def notes_of(result: Drawable) -> list[str]:
     """The notes of a result and all that it holds, each once."""
     if isinstance(result, Groups):
         absent = [repr(label_of(name)) for name in result.slices.names if name not in result]

@@ -7,7 +7,7 @@ from itertools import cycle
 
 from rocpr import curves
 from rocpr.display import number, printable
-from rocpr.plot.results import Result, evaluations
+from rocpr.plot.results import Drawable, evaluations
 from rocpr.plot.traces import coordinates
 
 _COLOURS = (32, 166, 36, 175, 214, 117, 244, 125)
@@ -17,7 +17,7 @@ _POINTS = 2000
 _TICKS = [0, 0.25, 0.5, 0.75, 1]
 
 
-def draw(result: Result, *, width: int | None = None, colour: bool | None = None) -> str:
+def draw(result: Drawable, *, width: int | None = None, colour: bool | None = None) -> str:
     """Both curves side by side, with a key below. No skill is dotted, on precision only if all share a prevalence.
 
     `width` is by default the terminal's, up to 110 columns. `colour` is by default on at a terminal, unless
@@ -30,7 +30,7 @@ def draw(result: Result, *, width: int | None = None, colour: bool | None = None
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") if colour is None else colour
     is_fine = len(named) <= (len(_COLOURS) if colour else 1)
     styles = dict(zip(named, zip(cycle(["braille"] if is_fine else _SYMBOLS), cycle(_COLOURS)), strict=False))
-    traced = {name: curves.thin(ev.count_table, ["fpr", "recall", "precision"], _POINTS) for name, ev in named.items()}
+    traced = {name: curves.thin(ev.count_table, curves.ROC_AND_PR, _POINTS) for name, ev in named.items()}
     prevalences = {ev.prevalence for ev in named.values()}
 
     plotext.terminal.limit(False, False)

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from rocpr.decisions.reliability import Strategy
 from rocpr.plot.canvas import WIDE, Canvas, Look, drawable, next_style, reference
-from rocpr.plot.results import Result, for_each
+from rocpr.plot.results import Drawable, for_each
 
 
 def reliability(
-    result: Result, ax: Axes | None = None, *, bins: int = 10, strategy: Strategy = "quantile", **look: Unpack[Look]
+    result: Drawable, ax: Axes | None = None, *, bins: int = 10, strategy: Strategy = "quantile", **look: Unpack[Look]
 ) -> Axes:
     """The share of positives against the mean probability, in the bins of `Evaluation.reliability`."""
     notes: list[str] = []
@@ -27,7 +27,7 @@ def reliability(
     return _finish(canvas, notes, (-0.02 * top, top), (-0.02 * top, top))
 
 
-def cost(result: Result, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
+def cost(result: Drawable, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
     """The least expected cost at every balance of costs and classes; see `Evaluation.cost_curve`."""
     found = {name: ev.cost_curve() for name, ev in drawable(result).items()}
     canvas = Canvas(result, ax, look, panel=WIDE)
@@ -40,7 +40,7 @@ def cost(result: Result, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
 
 
 def decision(
-    result: Result, ax: Axes | None = None, *, thresholds: Sequence[float] | None = None, **look: Unpack[Look]
+    result: Drawable, ax: Axes | None = None, *, thresholds: Sequence[float] | None = None, **look: Unpack[Look]
 ) -> Axes:
     """Net benefit at each threshold probability, beside flagging all rows and none; see `Evaluation.net_benefit`."""
     named, notes = drawable(result), list[str]()

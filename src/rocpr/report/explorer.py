@@ -36,7 +36,7 @@ def explorer(named: Mapping[str, Evaluation], asked: Sequence[Mark], notes: list
 
 def _curve(ev: Evaluation, points: int) -> dict[str, Any]:
     """Only rates: the script needs no more to draw both curves at any prevalence, and they hold no score."""
-    fpr, recall = coordinates("roc", curves.thin(ev.count_table, ["fpr", "recall", "precision"], points).counts)
+    fpr, recall = coordinates("roc", curves.thin(ev.count_table, curves.ROC_AND_PR, points).counts)
     return {"fpr": _short(fpr), "recall": _short(recall), "prevalence": ev.prevalence}
 
 

@@ -10,14 +10,15 @@ from typing import Any
 
 from rocpr import display
 from rocpr.comparison.compare import Comparison
+from rocpr.comparison.summary import Contrasts
 from rocpr.errors import InputError
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
-from rocpr.files.write import atomic, check_output
 from rocpr.groups.evaluate import Groups
 from rocpr.inputs.masses import check_share
 from rocpr.multiclass.evaluate import Multiclass
-from rocpr.plot.results import COLOURS, Mark, Result, evaluations, notes_of, parts
+from rocpr.outputs import atomic, check_output
+from rocpr.plot.results import COLOURS, Drawable, Mark, evaluations, notes_of, parts
 from rocpr.report import sections
 from rocpr.report.explorer import explorer
 from rocpr.report.stops import FEWEST_ROWS
@@ -27,10 +28,10 @@ MOST_CURVES = 200
 
 
 def write(
-    result: Result,
+    result: Drawable,
     path: str | PathLike[str],
     *,
-    slices: Result | None = None,
+    slices: Drawable | None = None,
     thresholds: Mark | Sequence[Mark] = (),
     costs: tuple[float, float] = (1, 1),
     title: str | None = None,
@@ -66,12 +67,13 @@ def write(
         named = dict(list(named.items())[:MOST_CURVES])
     curves = explorer(named, thresholds if isinstance(thresholds, list | tuple) else [thresholds], said)  # type: ignore[list-item]
     best = max(range(len(named)), key=[ev.average_precision() for ev in named.values()].__getitem__)
+    contrasts = Contrasts(models, test={"level": level}) if isinstance(models, Comparison) else None
     page = _render(
         title=title or "Classifier report",
-        reading=sections.reading(models),
+        reading=sections.reading(models, contrasts),
         data=sections.data(models),
         headline=sections.headline(models, level),
-        differences=sections.differences(models, level),
+        differences=sections.differences(models, contrasts),
         classes=sections.classes(models, level),
         slices=[sections.slices(name, each, level) for name, each in sliced],
         notes=list(dict.fromkeys([*said, *(note for _, each in sliced for note in getattr(each, "notes", ()))])),
@@ -84,11 +86,11 @@ def write(
     return Path(path)
 
 
-def _members(result: Result) -> dict[str, Any]:
+def _members(result: Drawable) -> dict[str, Any]:
     return {result.name: result} if isinstance(result, Groups | Multiclass) else parts(result)
 
 
-def _models(result: Result) -> tuple[sections.Models, list[tuple[str, Any]]]:
+def _models(result: Drawable) -> tuple[sections.Models, list[tuple[str, Any]]]:
     """The models, where slices stand for all their rows together, and those slices."""
     if isinstance(result, Comparison):
         return result, []
@@ -99,7 +101,7 @@ def _models(result: Result) -> tuple[sections.Models, list[tuple[str, Any]]]:
     return models, [(name, each) for name, each in members.items() if isinstance(each, Groups)]
 
 
-def _slices(slices: Result | None) -> list[tuple[str, Any]]:
+def _slices(slices: Drawable | None) -> list[tuple[str, Any]]:
     if slices is None or (not slices and not isinstance(slices, Groups)):
         return []
     members = _members(slices)

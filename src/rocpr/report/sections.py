@@ -13,12 +13,12 @@ from rocpr.groups.evaluate import Groups
 from rocpr.groups.folds import Folds
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.multiclass.summary import Averages
-from rocpr.plot.entries import Entry, entries, entry_of
+from rocpr.plot.entries import Entry, entries, entry_for
 
 Models = Mapping[str, Evaluation | Multiclass]
 
 
-class Part(NamedTuple):
+class Section(NamedTuple):
     """A heading, a table of areas with their intervals, and what follows it."""
 
     title: str
@@ -26,24 +26,26 @@ class Part(NamedTuple):
     blocks: Sequence[Block]
 
 
-def reading(models: Models) -> list[str]:
+def reading(models: Models, contrasts: Contrasts | None) -> list[str]:
     """The plain reading: of the best of models that share their rows, or else of each."""
     members: list[Any] = list(models.values())
-    if isinstance(models, Comparison) and isinstance(members[0], Evaluation):
-        return [summary.reading(members), *_lead(models)]
+    if contrasts is not None and isinstance(members[0], Evaluation):
+        return [summary.reading(members), *_lead(contrasts)]
     return _for_each(
         models, [each.reading() if isinstance(each, Evaluation) else _of_classes(each) for each in members]
     )
 
 
-def _lead(models: Comparison[Evaluation]) -> list[str]:
+def _lead(contrasts: Contrasts) -> list[str]:
     """Whether the best model's lead over the next is more than chance, where the rows can tell."""
-    if any(
-        ev.sample is None or ev.blend("roc_auc").too_few() or ev.blend("roc_auc").caution() for ev in models.values()
-    ):
+    models = contrasts.comparison
+    if any(ev.sample is None for ev in models.values()):
+        return []
+    contrast = next(each for each in contrasts.contrasts if each.figure.name == "average_precision")
+    if contrast.reason or contrast.caution:
         return []
     *_, second, first = sorted(models, key=lambda name: models[name].average_precision())
-    pair = next(each for each in models.pairs("average_precision") if {each.first, each.second} == {first, second})
+    pair = next(each for each in contrast.pairs if {each.first, each.second} == {first, second})
     verdict = "more than chance explains" if pair.adjusted_pvalue < 0.05 else "within what chance could give"
     return [f"Its lead over {second!r} in average precision is {verdict}."]
 
@@ -72,36 +74,36 @@ def _for_each(models: Models, said: Sequence[str]) -> list[str]:
     return [f"{name}: {words}" if len(models) > 1 else words for name, words in zip(models, said, strict=True)]
 
 
-def headline(models: Models, level: float) -> Part:
+def headline(models: Models, level: float) -> Section:
     classes = [each for each in models.values() if isinstance(each, Multiclass)]
     caveats = summary.Summary([each for each in models.values() if isinstance(each, Evaluation)], None, level).caveats()
     caveats += Averages(classes, level, ["macro"]).caveats() if classes else []
-    return Part("Macro average" if classes else "", entries(dict(models), level), caveats)
+    return Section("Macro average" if classes else "", entries(dict(models), level), caveats)
 
 
-def differences(models: Models, level: float) -> list[Block]:
+def differences(models: Models, contrasts: Contrasts | None) -> list[Block]:
     if len(models) < 2:
         return []
-    if not isinstance(models, Comparison):
+    if contrasts is None:
         return ["These models were evaluated separately, so they are not tested against each other."]
     try:
-        return Contrasts(models, test={"level": level}).difference_blocks()
+        return contrasts.difference_blocks()
     except InputError as reason:  # saved tables have no rows to pair
         return [f"The differences are not tested: {reason}"]
 
 
-def classes(models: Models, level: float) -> list[Part]:
+def classes(models: Models, level: float) -> list[Section]:
     return [
-        Part(f"{name} by class", entries(model, level), Averages([model], level).headline_blocks()[1:])
+        Section(f"{name} by class", entries(model, level), Averages([model], level).headline_blocks()[1:])
         for name, model in models.items()
         if isinstance(model, Multiclass)
     ]
 
 
-def slices(name: str, sliced: Mapping[Any, Any], level: float) -> Part:
+def slices(name: str, sliced: Mapping[Any, Any], level: float) -> Section:
     if not isinstance(sliced, Groups):
         has_classes = any(isinstance(each, Multiclass) for each in sliced.values())
-        return Part(f"{name}, macro average" if has_classes else name, entries(sliced, level), [])
+        return Section(f"{name}, macro average" if has_classes else name, entries(sliced, level), [])
     _, *remarks = sliced.slice_blocks(None, level)  # the entries take the place of its table
-    whole = entry_of("Rows pooled" if isinstance(sliced, Folds) else "All rows", sliced.overall, level)
-    return Part(f"{name} by {listing(sliced.by)}", [whole, *entries(sliced, level)], remarks)
+    whole = entry_for("Rows pooled" if isinstance(sliced, Folds) else "All rows", sliced.overall, level)
+    return Section(f"{name} by {listing(sliced.by)}", [whole, *entries(sliced, level)], remarks)

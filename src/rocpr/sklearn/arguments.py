@@ -11,14 +11,13 @@ import numpy as np
 
 from rocpr.errors import InputError, listing
 from rocpr.inputs.columns import BLOCK, Column, encode, read_numbers
-from rocpr.inputs.labels import Classes, classify
+from rocpr.inputs.labels import BOOLEAN, classify
 from rocpr.inputs.rows import IN_MEMORY, Rows, prepare
 from rocpr.kernels import threads
 from rocpr.results import Array, BoolArray
 from rocpr.sklearn.extra import bad_parameter
 
 MODEL = "y_score"
-_BOOLEAN = Classes(True, False)
 
 
 class Target(NamedTuple):
@@ -156,7 +155,7 @@ def binary_rows(is_positive: BoolArray, scores: Array, sample_weight: Any) -> Ro
     if len(scores) != len(is_positive):
         check_lengths(is_positive, scores)
     if sample_weight is None and scores.dtype.kind != "b" and scores.dtype.isnative:  # nothing is left to check
-        return Rows(is_positive, {MODEL: scores}, _BOOLEAN, False, len(scores))
+        return Rows(is_positive, {MODEL: scores}, BOOLEAN, False, len(scores))
     weights = None if sample_weight is None else read_finite(sample_weight, "sample_weight")
     if weights is not None:
         check_lengths(scores, weights)

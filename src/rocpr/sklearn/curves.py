@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rocpr.counts import STRETCH_CELLS, Basis, count_cells
+from rocpr.counts import STRETCH_CELLS, Basis, count_cells, ends_of_negative_runs
 from rocpr.errors import InputError
 from rocpr.inputs.rows import Rows
 from rocpr.kernels import threads
@@ -55,7 +55,7 @@ def precision_recall_curve(
     scores = arguments.as_array(y_score, MODEL)
     _, rows = _read(y_true, scores, pos_label, sample_weight, drop_intermediate)
     cells = count_cells(rows, MODEL)
-    kept = _beside_positives(cells, keep_first=True) if drop_intermediate else None
+    kept = np.append(True, ends_of_negative_runs(cells.sums[0])[1:]) if drop_intermediate else None
     tp, fp, thresholds = _points(cells, kept, scores.dtype)
     if rows.units != (1.0, 1.0):
         fp *= Basis.of(rows).negative_factor((tp[-1], fp[-1]))
@@ -93,7 +93,7 @@ def det_curve(
         found = "Only one class is" if len(target.classes) == 1 else "More than two classes are"
         raise InputError(f"{found} present in y_true, and a DET curve needs exactly two. Check the labels.")
     cells = count_cells(rows, MODEL)
-    kept = _beside_positives(cells, keep_first=False) if drop_intermediate else None
+    kept = ends_of_negative_runs(cells.sums[0]) if drop_intermediate else None
     tp, fp, thresholds = _points(cells, kept, float)
     thresholds[0] = np.inf
     positives, negatives = tp[-1], fp[-1]
@@ -123,15 +123,6 @@ def _turns(cells: Cells) -> BoolArray:
     kept = np.empty(len(positive), bool)
     np.logical_or(positive[1:] != positive[:-1], negative[1:] != negative[:-1], out=kept[:-1])
     kept[0] = kept[-1] = True
-    return kept
-
-
-def _beside_positives(cells: Cells, keep_first: bool) -> BoolArray:
-    """The cells that hold positives or come just before one that does, and the last."""
-    kept: BoolArray = cells.sums[0] > 0
-    kept[:-1] |= kept[1:]
-    kept[0] |= keep_first
-    kept[-1] = True
     return kept
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocpr.display import Block, Grid, Shown, number, percent, pvalue
+from rocpr.display import Block, Grid, Shown, number, percent, pvalue, span
 from rocpr.errors import InputError, listing, option, plural, warn
 from rocpr.evaluation import summary
 from rocpr.evaluation.evaluate import Evaluation
@@ -87,7 +87,7 @@ class LogisticFit(Shown):
 def _cells(each: Coefficient) -> list[str]:
     if each.undefined:
         return [f"undefined ({each.undefined})", "", "", "", ""]
-    interval = f"{number(each.odds_ratio_low)} to {number(each.odds_ratio_high)}"
+    interval = span(each.odds_ratio_low, each.odds_ratio_high)
     return [number(each.value, 4), number(each.se, 4), pvalue(each.pvalue), number(each.odds_ratio), interval]
 
 

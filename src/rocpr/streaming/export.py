@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from rocpr import curves, distribution, measures
+from rocpr import curves, distribution
 from rocpr.counts import Table
 from rocpr.curves import Points
 from rocpr.measures import Confusion
@@ -15,10 +15,8 @@ from rocpr.streaming.spill import stretches
 
 def table_frames(table: Table, names: Sequence[str]) -> Iterator[pl.DataFrame]:
     """The rows of `Evaluation.table`, with these measures."""
-    chosen = [measures.lookup(name) for name in names]
     for number, points in enumerate(_points(table)):
-        frame = curves.frame(points.thresholds, {each.name: each(points.counts) for each in chosen})
-        yield frame.slice(number > 0)
+        yield curves.tabulated(table, names, points).slice(number > 0)
 
 
 def curve_frames(table: Table, x: str, y: str) -> Iterator[pl.DataFrame]:

@@ -9,6 +9,7 @@ import numpy as np
 from rocpr.counts import Basis, CountTable, Pair, Table
 from rocpr.errors import InputError
 from rocpr.inputs.columns import EXACT_IN_FLOAT
+from rocpr.inputs.masses import SMALLEST_WEIGHT
 from rocpr.kernels import ordering
 from rocpr.kernels.plain import Cells
 from rocpr.results import Array, BoolArray
@@ -16,7 +17,6 @@ from rocpr.streaming.census import Census
 
 FEWEST_CELLS = 1 << 16
 MOST_LOOSE_PARTS = 256
-_SMALLEST_MASS = 2.0**-400
 
 
 class Part(NamedTuple):
@@ -78,7 +78,7 @@ def conformed(part: Part, dtype: np.dtype[Any], units: Pair) -> Cells:
     scores, sums = part.cells
     if part.units != units:
         powers = np.frexp(part.units)[1] - np.frexp(units)[1]
-        floors = np.repeat([_SMALLEST_MASS, _SMALLEST_MASS**2], 2)[:, None]
+        floors = np.repeat([SMALLEST_WEIGHT, SMALLEST_WEIGHT**2], 2)[:, None]
         with np.errstate(under="ignore"):
             sums = np.maximum(np.ldexp(sums, np.append(powers, 2 * powers)[:, None]), floors * (sums > 0))
     return Cells(scores.astype(dtype, copy=False), sums)

@@ -21,8 +21,8 @@ from numpy.lib import format as npy
 from rocpr.counts import Basis, Stretch, Table
 from rocpr.errors import InputError
 from rocpr.kernels.plain import Cells
+from rocpr.outputs import atomic
 from rocpr.results import Array
-from rocpr.streaming.atomic import atomic
 from rocpr.streaming.bins import COARSEST, BinnedTable, Bins
 from rocpr.streaming.census import Census
 from rocpr.streaming.piles import Part, Pile
@@ -127,7 +127,7 @@ def _write_array(member: IO[bytes], table: Table | None, columns: tuple[str, ...
         start += len(records)
 
 
-class Model(NamedTuple):
+class SavedModel(NamedTuple):
     array: str
     approximate: int | None
     coarseness: int
@@ -169,7 +169,7 @@ class SavedCounts:
         for part in self._parts(self.models[model], cells_at_once):
             pile.add(part, census)
 
-    def _parts(self, model: Model, cells_at_once: int) -> Iterator[Part]:
+    def _parts(self, model: SavedModel, cells_at_once: int) -> Iterator[Part]:
         census = self.census
         with self._open() as archive, archive.open(model.array) as member:
             _require(_description_in(archive) == self._content, "it changed while it was being read")
@@ -215,13 +215,13 @@ def _description_in(archive: zipfile.ZipFile) -> bytes:
     return archive.read(DESCRIPTION)
 
 
-def _model(entry: dict[str, Any]) -> Model:
+def _model(entry: dict[str, Any]) -> SavedModel:
     _require(type(entry["name"]) is str and type(entry["array"]) is str, "a model has no name")
     if entry["approximate"] is None:
-        return Model(entry["array"], None, 0)
+        return SavedModel(entry["array"], None, 0)
     size, coarseness = entry["approximate"]["size"], entry["approximate"]["coarseness"]
     _require(_is_count(size) and _is_count(coarseness) and size >= 1000 and coarseness <= COARSEST, "its bins are odd")
-    return Model(entry["array"], size, coarseness)
+    return SavedModel(entry["array"], size, coarseness)
 
 
 def _checked_cells(records: Array, previous: Array, census: Census) -> Cells:

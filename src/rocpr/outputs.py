@@ -7,14 +7,27 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from rocpr.errors import InputError
+from rocpr.errors import InputError, listing
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl")
+
+
+def check_output(
+    path: str | PathLike[str], *, inputs: Collection[Path] = (), suffixes: Collection[str] = TABLE_SUFFIXES
+) -> None:
+    """Refuse an output that could not or should not be written, before the work is done."""
+    if Path(path).suffix.lower() not in suffixes:
+        endings = listing(list(suffixes), last="or")
+        raise InputError(f"cannot tell which format to write to {path}. End its name with {endings}.")
+    with writing(path):
+        _writable_target(path, inputs)
 
 
 @contextmanager
 def atomic(path: str | PathLike[str], *, inputs: Collection[Path] = ()) -> Iterator[Path]:
     """A temporary path, with the same extension, that takes the place of `path` if the block succeeds."""
     with writing(path):
-        target = writable_target(path, inputs)
+        target = _writable_target(path, inputs)
         # Not mkstemp, whose files only their owner can read.
         temporary = target.with_name(f".rocpr-{os.urandom(8).hex()}{Path(path).suffix}")
         try:
@@ -40,7 +53,7 @@ def writing(path: str | PathLike[str]) -> Iterator[None]:
         ) from error
 
 
-def writable_target(path: str | PathLike[str], inputs: Collection[Path]) -> Path:
+def _writable_target(path: str | PathLike[str], inputs: Collection[Path]) -> Path:
     """The file that `path` leads to, so that a link is written through and not replaced."""
     target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (Path raises on ~nobody)
     if not target.parent.is_dir():

@@ -15,7 +15,7 @@ SAMPLE_ROWS = 1_000
 MOST_COLUMNS = 20_000
 
 
-class Table(ABC):
+class Reader(ABC):
     """The rows of one file."""
 
     name: str

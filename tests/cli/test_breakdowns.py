@@ -1,0 +1,122 @@
+"""Slices, folds, and thresholds or directions that differ by model, against the same command on plainer files."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import norm
+
+from tests.support import binormal
+
+ROWS = 600
+
+
+@pytest.fixture
+def rows():
+    labels, scores = binormal(ROWS, 0.4)
+    site, noise = np.arange(ROWS) % 3, np.random.default_rng(2).normal(size=ROWS)
+    new = np.where(site == 2, noise, scores + labels)  # better, except at one site
+    return pl.DataFrame({"y": labels, "old": scores, "new": new, "site": site, "low": -new})
+
+
+@pytest.fixture
+def run(command, tmp_path):
+    def on(frame, line):
+        frame.write_csv(tmp_path / "rows.csv")
+        name, *rest = line.split()
+        return command(name, tmp_path / "rows.csv", "--label", "y", *rest)
+
+    return on
+
+
+def test_models_are_compared_within_each_slice(run, rows):
+    line = "compare --score old --score new --metric roc_auc --json"
+    (found,) = run(rows, f"{line} --by site").json()["differences_by_group"]
+    alone = [run(rows.filter(site=k), line).json()["differences"][0]["pairs"][0] for k in range(3)]
+    assert [(pair["group"], pair["value"], pair["se"]) for pair in found["pairs"]] == [
+        (k, pair["value"], pair["se"]) for k, pair in enumerate(alone)
+    ]
+    assert min(pair["adjusted_pvalue"] for pair in found["pairs"]) == 3 * min(pair["pvalue"] for pair in alone)
+
+
+def test_a_slice_too_small_to_test_is_named(run, rows):
+    tiny = rows.with_columns(site=pl.when(pl.int_range(ROWS) < 8).then(7).otherwise("site"))
+    assert "can be trusted: '7'" in run(tiny, "compare --score old --score new --by site").out
+
+
+def test_a_gate_by_slice_fails_for_one_bad_slice(run, rows):
+    for rule in ("--require roc_auc>0.7", "--baseline old"):
+        assert run(rows, f"check --score new {rule}").status == 0
+        done = run(rows, f"check --score new {rule} --by site")
+        assert (done.status, done.out.count("in slice"), "in slice '2'" in done.out) == (1, 1, True)
+    assert "in 2 slices too" in run(rows.filter(pl.col("site") < 2), "check --score new --baseline old --by site").out
+
+
+def test_slices_share_the_risk_of_failing_a_good_model(run, rows):
+    for check in run(rows, "check --score new --baseline old --by site --json").json()["checks"]:
+        gap = check["difference"]
+        assert gap["high"] == pytest.approx(gap["value"] + norm.isf(0.05 / 4) * gap["se"])
+
+
+def test_a_gate_by_fold_takes_the_mean_of_the_folds(run, rows):
+    line = "check --score old --require ap>0.1 --json"
+    alone = [run(rows.filter(site=k), line).json()["checks"][0]["value"] for k in range(3)]
+    shifted = rows.with_columns(old=pl.col("old") + 9 * pl.col("site"))
+    assert run(shifted, f"{line} --fold site").json()["checks"][0]["value"] == pytest.approx(np.mean(alone))
+
+
+def test_curves_by_slice_are_each_slices_own(run, rows):
+    line = "curve --score old --kind pr --json"
+    alone = [{"group": str(k)} | point for k in range(3) for point in run(rows.filter(site=k), line).json()["points"]]
+    assert run(rows, f"{line} --by site").json()["points"] == alone
+
+
+def test_each_model_can_have_its_own_threshold(run, rows):
+    both = "--score old --score new --threshold old=0.5 --threshold NEW=-1 --metric sensitivity --json"
+    positives = rows.filter("y")
+    expected = {"old": (positives["old"] >= 0.5).mean(), "new": (positives["new"] >= -1).mean()}
+    (contrast,) = run(rows, f"compare {both}").json()["differences"]
+    assert (contrast["title"], contrast["values"]) == ("Sensitivity at each model's threshold", expected)
+    for model in run(rows, f"evaluate {both} --by site").json()["models"]:
+        assert model["at_threshold"]["recall"] == model["metrics"][0]["value"] == expected[model["name"]]
+        assert model["groups"][0]["at_threshold"]["threshold"] == model["at_threshold"]["threshold"]
+
+
+@pytest.mark.parametrize("more", ["", "--by site", "--fold site"])
+def test_one_model_can_run_the_other_way(run, rows, more):
+    expected = run(rows, f"compare --score old --score new {more}").out
+    turned = run(rows, f"compare --score old --score low --lower-is-positive-for low {more}")
+    assert (
+        " ".join(turned.out.split()).replace("Lower scores mean positive for 'low'.", "").split()
+        == expected.replace("new", "low").split()
+    )
+
+
+def test_the_cure_for_one_backwards_model_names_it(run, rows):
+    assert "--lower-is-positive-for low" in run(rows, "compare --score old --score low").err
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("compare --score old --score new --metric f1 --threshold old=1", "no threshold for 'new'"),
+        ("compare --score old --score new --metric f1 --threshold 1 --threshold 2", "name each one's model"),
+        ("compare --score old --score new --metric f1 --threshold odl=1", "Did you mean 'old'"),
+        ("compare --score old --between site --by site", "Leave out --by"),
+        ("compare --score old --score new --lower-is-positive-for low", "no score 'low'"),
+        ("evaluate --score low --lower-is-positive-for low --lower-is-positive", "give either"),
+        ("count --score low --lower-is-positive-for low -o {}/a.rocpr", "one direction for all"),
+        ("count --score low --by site -o {}/a.rocpr", "See rocpr count --help"),
+        ("curve --score old --kind outroc --by site", "--kind all"),
+        ("threshold --score old --maximize recall --at-most flagged=9 --prevalence 0.01", "share_flagged"),
+    ],
+)
+def test_what_cannot_be_done_is_refused(run, rows, tmp_path, line, said):
+    done = run(rows, line.format(tmp_path))
+    assert done.status == 2
+    assert said in done.err
+
+
+@pytest.mark.parametrize("line", ["evaluate --score old", "compare --score old --score new"])
+def test_resamples_that_are_never_drawn_are_remarked_on(run, rows, line):
+    assert "--resamples had no effect" in run(rows, f"{line} --resamples 50").err
+    assert not run(rows, f"{line} --resamples 50 --method bootstrap").err
