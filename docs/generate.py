@@ -19,6 +19,7 @@ INTERNAL = {
     "blend",
     "blocks",
     "checked",
+    "counts_at",
     "figure",
     "ledger",
     "model",

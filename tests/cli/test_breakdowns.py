@@ -51,6 +51,32 @@ def test_a_gate_by_slice_fails_for_one_bad_slice(run, rows):
     assert "in 2 slices too" in run(rows.filter(pl.col("site") < 2), "check --score new --baseline old --by site").out
 
 
+def test_a_slice_with_one_class_is_held_to_the_measures_that_it_has(run, rows):
+    missed = rows.filter("y").head(8).with_columns(old=-9.0, site=pl.lit(7, pl.Int64))
+    line = "check --score old --by site --threshold 0"
+    done = run(pl.concat([rows, missed]), f"{line} --require recall>=0.5")
+    assert (done.status, done.out) == (1, "FAIL: in slice '7', Recall at 0 of 'old' is 0.000, which misses >= 0.5.\n")
+    done = run(pl.concat([rows, missed]), f"{line} --require fpr<=0.9")
+    assert done.status == 0
+    assert "in 3 slices too. Too little data to check in full: '7'." in done.out
+
+
+def test_a_slice_too_small_for_a_test_fails_only_a_strict_gate(run, rows):
+    few = pl.concat([rows.filter(pl.col("site") < 2), rows.unique("y").with_columns(site=pl.lit(7, pl.Int64))])
+    line = "check --score new --baseline old --by site"
+    assert run(few, line).status == 0
+    assert "FAIL: in slice '7', nothing can be shown" in run(few, f"{line} --strict").out
+    assert run(rows, "check --score new --baseline old --by low").status == 2
+
+
+def test_a_markdown_summary_carries_the_warnings(run, rows):
+    leaky = rows.with_columns(who=pl.int_range(ROWS) // 2)
+    assert (
+        "in more than one fold"
+        in run(leaky, "check --score new --baseline old --fold site --cluster who --markdown").out
+    )
+
+
 def test_slices_share_the_risk_of_failing_a_good_model(run, rows):
     for check in run(rows, "check --score new --baseline old --by site --json").json()["checks"]:
         gap = check["difference"]

@@ -41,7 +41,12 @@ def test_one_page_has_models_goals_differences_and_slices_and_its_command_makes_
 def test_classes_are_reported_by_class_and_fold(command):
     options = "--label topic --score-prefix old_ --score-prefix new_ --fold fold --cluster customer"
     assert command("report", "tickets.csv", *options.split(), "-o", "report.html").status == 0
-    for words in ("Average precision (macro)", "new by class", "new by fold, macro average", "allow for clusters"):
+    for words in (
+        "Average precision (macro, mean of 5 folds)",
+        "new by class",
+        "new by fold, macro average",
+        "allow for clusters",
+    ):
         assert words in own_part()
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib import pyplot
 from sklearn import metrics
 
 import rocpr
@@ -85,10 +86,36 @@ def test_a_cluster_in_two_folds_is_a_leak():
         rocpr.evaluate_folds(LABELS, SCORES, folds=folds, cluster=CUSTOMER)
 
 
-def test_a_fold_with_too_few_rows_is_named():
-    folds = FOLD.copy()
-    folds[[LABELS.argmax(), *(~LABELS).nonzero()[0][:5]]] = 9
-    with pytest.raises(rocpr.InputError, match=r"1 row with positives.*in fold 9.*fewer classes or folds"):
-        rocpr.evaluate_folds(LABELS, SCORES, folds=folds).mean.interval()
+def test_one_fold_has_no_mean():
     with pytest.raises(rocpr.InputError, match="two or more folds"):
         rocpr.evaluate_folds(LABELS, SCORES, folds=FOLD * 0).mean.interval()
+
+
+def test_a_class_counts_alike_however_few_folds_hold_it():
+    topic = np.where((TOPIC == 2) & (FOLD != 1), 0, TOPIC)
+    mean = rocpr.evaluate_classes(topic, MATRIX, classes=[0, 1, 2], by=FOLD).mean_of_folds()
+    rare = metrics.average_precision_score(topic[FOLD == 1] == 2, MATRIX[FOLD == 1, 2])
+    common = [by_scikit_learn("average_precision", topic == k, MATRIX[:, k]) for k in (0, 1)]
+    assert mean.average_precision() == pytest.approx(np.mean([rare, *common]))
+    assert "absent from some of the 4 folds (2 from 3)" in str(mean)
+
+
+def test_folds_with_one_positive_each_still_show_their_variance():
+    labels, fold = np.arange(2000) < 20, np.arange(2000) % 20
+    draws = np.random.default_rng(0).normal(size=(150, 2000)) + labels
+    found = [rocpr.evaluate_folds(labels, scores, folds=fold).mean.interval() for scores in draws]
+    typical = np.sqrt(np.mean([each.se**2 for each in found]))
+    assert typical == pytest.approx(np.std([each.value for each in found]), rel=0.15)
+
+
+def test_pictures_take_means_of_folds(tmp_path):
+    # Pooled, the better model loses: its folds' scores are far apart.
+    models = rocpr.compare(LABELS, {"worse": OTHER, "better": SCORES + 9 * FOLD}, folds=FOLD)
+    assert models["better"].pooled.roc_auc() < models["worse"].pooled.roc_auc()
+    page = rocpr.report.write(models, tmp_path / "page.html").read_text().replace("&#39;", "'")
+    assert "'better' has the highest average precision" in page
+    assert "'better' is higher than 'worse'" in page
+    assert "'better' is lower" not in page
+    ax = rocpr.plot.roc(models)
+    assert "mean ± SD of folds" in ax.get_legend().get_title().get_text()
+    pyplot.close(ax.figure)

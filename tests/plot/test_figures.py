@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 import warnings
@@ -274,14 +275,15 @@ def test_the_terminal_and_the_page_do_not_load_matplotlib():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 
 
-@pytest.mark.parametrize(("shift", "is_inside"), [(2.0, True), (0.0, False)])
+@pytest.mark.parametrize(("shift", "is_inside"), [(2.0, True), (-1.0, False)])
 def test_a_figure_of_fixed_size_keeps_its_legend_inside_only_where_it_hides_no_curve(shift, is_inside):
     labels, scores = binormal(4000, shift=shift, seed=3)
     with warnings.catch_warnings(action="ignore", category=rocpr.DataWarning):
         models = rocpr.compare(
             labels, {name: scores + k * labels / 20 for k, name in enumerate(("one", "two", "three"))}
         )
-    ax = rocpr.plot.roc(models, point="youden", size=(3.5, 3.5))
+    with contextlib.nullcontext() if is_inside else pytest.warns(rocpr.DataWarning, match="Try a size of 3.5 by"):
+        ax = rocpr.plot.roc(models, point="youden", size=(3.5, 3.5))
     ax.figure.draw_without_rendering()
     assert ax.bbox.overlaps(ax.get_legend().get_window_extent()) == is_inside
     assert sum("Youden" in text.get_text() for text in ax.get_legend().get_texts()) == 1

@@ -1,14 +1,15 @@
 """`rocpr check`."""
 
 from dataclasses import replace
-from typing import Any
 
 from rocpr.cli.metrics import NO_METRICS, Metrics
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Seed
 from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.display import Grid, as_markdown, printable
-from rocpr.errors import InputError, plural
+from rocpr.errors import InputError, listing, plural
+
+_MOST_REASONS = 10
 
 
 def check(
@@ -39,9 +40,10 @@ def check(
         strict: Fail unless the model is shown not to be worse, rather than when it is shown to be.
         markdown: Print a Markdown summary.
     """
-    from rocpr.comparison.compare import Comparison
-    from rocpr.comparison.gate import Requirement, Verdict, against_baseline
+    from rocpr.comparison.checklist import Checklist
+    from rocpr.comparison.gate import Requirement
     from rocpr.evaluation.summary import Summary
+    from rocpr.groups.ledger import label_of
     from rocpr.multiclass.summary import Averages
 
     requirements = [Requirement.parse(text) for text in require or ()]
@@ -67,28 +69,26 @@ def check(
         if baseline is not None and not breakdown.score_prefix:
             request.require_pairing()
         subjects = load(request, breakdown)
-        out.note([*subjects.notes, *subjects.undefined()])
         models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
         asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects)
-        slices = subjects.by_slice() if breakdown.by else {}
-        how: dict[str, Any] = {"margin": margin or 0.0, "confidence": confidence, "strict": strict, "seed": seed}
+        required = [(each, where) for each, (_, where) in zip(requirements, asked, strict=False)]
+        checklist = Checklist(required, asked[len(required) :], margin or 0.0, confidence, strict, seed)
+        judged = subjects.means_of_folds() if breakdown.fold else models
+        out.note([*judged[0].notes, *(subjects.undefined() if breakdown.fold else ())])
 
-        def judge(members: list[Any]) -> list[Verdict]:
-            own = zip(requirements, asked, strict=False)
-            return [each.judge(members[0], where, confidence, seed) for each, (_, where) in own] + [
-                against_baseline(Comparison(members), name, where, among=1 + len(slices), **how)
-                for name, where in asked[len(requirements) :]
-            ]
-
-        verdicts = whole = judge(subjects.means_of_folds() if breakdown.fold else models)
-        for key, members in slices.items():
-            try:
-                verdicts = [*verdicts, *(each.in_slice(key) for each in judge(members))]
-            except InputError as error:
-                raise InputError(f"in slice {key!r}, {error}") from None
+        whole = checklist.judge(judged, subjects.slice_count if breakdown.by else 0)
+        by_slice, unjudged = checklist.judge_slices(subjects.slices) if breakdown.by else ([], [])
+        verdicts = whole + by_slice
         failed = [verdict for verdict in verdicts if not verdict.passed]
-        line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(verdict.reason for verdict in failed or whole)}."
-        line += f" It passes in {plural(len(slices), 'slice')} too." if slices and not failed else ""
+        reasons = [verdict.reason for verdict in failed or whole]
+        reasons[_MOST_REASONS:] = [f"and {len(reasons) - _MOST_REASONS:,} more"] * (len(reasons) > _MOST_REASONS)
+        line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(reasons)}."
+        if by_slice and not failed:
+            line += f" It passes in {plural(subjects.slice_count - len(unjudged), 'slice')} too."
+        if unjudged:
+            said = f"Too little data to check in full: {listing([repr(label_of(key)) for key in unjudged])}."
+            line += f" {said}"
+            out.notes[said] = None
         if json:
             out.json(
                 {
@@ -107,7 +107,8 @@ def check(
                 ["Result", "Check"], [["pass" if each.passed else "FAIL", each.reason] for each in verdicts], left=2
             )
             print(f"### rocpr check: {'failed' if failed else 'passed'}\n")
-            print(as_markdown([grid, *summary.headline_blocks(), *subjects.notes]))
+            pooled = "The figures below are of the folds' rows pooled." if breakdown.fold else ""
+            print(as_markdown([grid, *out.notes, pooled, *summary.headline_blocks()]))
         else:
             print(printable(line))
         return int(bool(failed))

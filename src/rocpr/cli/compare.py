@@ -66,9 +66,9 @@ def compare(
             raise InputError("there is only one model. Give --score twice or more, or compare samples with --between.")
         else:
             out.note(subjects.undefined())
-            results = [
-                Contrasts(Comparison(subjects.means_of_folds() if breakdown.fold else subjects.models), asked, test)
-            ]
+            models = Comparison(subjects.means_of_folds() if breakdown.fold else subjects.models)
+            out.note(models.notes)
+            results = [Contrasts(models, asked, test)]
             if breakdown.by and (slices := subjects.by_slice()):
                 results.append(SlicedContrasts({key: Comparison(each) for key, each in slices.items()}, asked, test))
         pairs = [pair for contrast in results[0].contrasts for pair in contrast.pairs]

@@ -49,7 +49,8 @@ def evaluate(
             RESAMPLES if resamples is None else resamples,
         )
         asked = metrics.asked(metrics.names(BOTH_AREAS if method else ()), subjects, threshold_is_used=not has_classes)
-        sections: list[Section] = [intervals(subjects, asked, method, level, draws, seed)] if asked else []
+        means = subjects.means_of_folds() if asked and breakdown.fold and len(subjects.by_slice()) > 1 else []
+        sections: list[Section] = [intervals(subjects, means, asked, method, level, draws, seed)] if asked else []
         if has_classes:
             from rocpr.multiclass.summary import Averages
 

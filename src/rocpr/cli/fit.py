@@ -68,6 +68,8 @@ def fit(
             _check_new_columns(copied, name, fold_column)
         _check_numeric(numeric, source)
         frame = source.read(column_kinds([label], numeric, extras, [*categorical, *keep]))
+        if frame.is_empty():
+            raise InputError(f"{source.name} has no rows. It needs a row for each case.")
         options: dict[str, Any] = dict(request.options(frame))
         del options["prevalence"], options["lower_is_positive"]
         result = fit_logistic(

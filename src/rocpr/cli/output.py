@@ -15,12 +15,12 @@ class Printer:
     """Gathers a command's notes, data warnings among them, and prints them with its result."""
 
     def __init__(self) -> None:
-        self._notes: dict[str, None] = {}
+        self.notes: dict[str, None] = {}
 
     def note(self, notes: Iterable[str]) -> None:
         for note in notes:
-            if note not in self._notes:
-                self._notes[note] = None
+            if note not in self.notes:
+                self.notes[note] = None
                 print(f"note: {printable(note)}", file=sys.stderr)
 
     def text(self, blocks: Sequence[Block]) -> None:
@@ -29,7 +29,7 @@ class Printer:
     def json(self, result: dict[str, Any]) -> None:
         from rocpr.results import jsonable
 
-        notes = list(dict.fromkeys([*self._notes, *result.get("notes", ())]))
+        notes = list(dict.fromkeys([*self.notes, *result.get("notes", ())]))
         print(json.dumps(jsonable(result | {"notes": notes}), indent=2, allow_nan=False))
 
 

@@ -50,12 +50,14 @@ def report(
             subjects = load(request, breakdown)
         doubts = [str(each.message) for each in caught if each.category is DataWarning]
         out.note([*doubts, *subjects.notes])
-        models, by = subjects.models, listing(breakdown.by or [str(breakdown.fold)])
+        has_folds = breakdown.fold and len(subjects.by_slice()) > 1
+        models = subjects.means_of_folds() if has_folds else subjects.models
+        by = listing(breakdown.by or [str(breakdown.fold)])
         class_slices = {f"{model.name} by {by}": own for model, own in zip(models, subjects.class_slices, strict=False)}
         write(
             Comparison(models) if len(models) > 1 else models[0],
             output,
-            slices=subjects.groups or class_slices,
+            slices=None if has_folds else subjects.groups or class_slices,
             thresholds=marks,
             costs=_costs(aim),
             title=title,

@@ -22,13 +22,14 @@ class Section(NamedTuple):
 
 def intervals(
     subjects: Subjects,
+    means: Sequence[Any],
     asked: Sequence[tuple[str, Mapping[str, Any]]],
     method: Any,
     level: float,
     resamples: int,
     seed: int,
 ) -> Section:
-    """The figures asked for: of each model on all rows, and then in each of its slices."""
+    """The figures asked for: of each model on all rows, and then in each of its slices, with any `means` of folds."""
     from rocpr.inference.figures import for_model
 
     how = {"method": method, "level": level, "resamples": resamples, "seed": seed}
@@ -36,7 +37,11 @@ def intervals(
         [
             (place, part.figure(name, **where), part.estimate(name, **how, **where))
             for name, where in ((name, for_model(model.name, where)) for name, where in asked)
-            for place, part in [({}, model), *(({"group": key}, part) for key, part in slices.items())]
+            for place, part in [
+                ({}, model),
+                *(({"group": key}, part) for key, part in slices.items()),
+                *(({}, mean) for mean in means if mean.name == model.name),
+            ]
         ]
         for model, slices in zip(subjects.models, subjects.slices, strict=True)
     ]

@@ -50,6 +50,10 @@ class Subjects(NamedTuple):
         """Each model's results by slice or fold, which may be none."""
         return self.groups or self.class_slices or [{}] * len(self.models)
 
+    @property
+    def slice_count(self) -> int:
+        return len(self.groups[0].slices.names if self.groups else self.slices[0])
+
     def by_slice(self) -> dict[Any, list[Any]]:
         """For each slice that has two or more classes, every model's result."""
         first = self.slices[0]
@@ -78,9 +82,9 @@ class Subjects(NamedTuple):
         return found
 
 
-def title_of(which: dict[str, Any]) -> str:
-    """What sets one of `Subjects.curves` apart, in words."""
-    return ", ".join(f"{'slice' if kind == 'group' else kind} {str(name)!r}" for kind, name in which.items())
+def title_of(which: dict[str, Any], group: str) -> str:
+    """What sets one of `Subjects.curves` apart, in words. `group` is what to call a slice."""
+    return ", ".join(f"{group if kind == 'group' else kind} {str(name)!r}" for kind, name in which.items())
 
 
 def load(request: "Request", how: Breakdown) -> Subjects:

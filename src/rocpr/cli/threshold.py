@@ -138,7 +138,7 @@ def threshold(
         if output:
             check_output(output, inputs=request.source.paths)
         choose = aim.chooser(request.source, out)
-        is_split = breakdown != NO_BREAKDOWN
+        is_split, group = breakdown != NO_BREAKDOWN, "fold" if breakdown.fold else "slice"
         if is_split and (output or aim.price_columns()):
             raise InputError(
                 "-o and costs from a column go with one threshold for all rows, not one for each slice or class."
@@ -151,7 +151,7 @@ def threshold(
                 choices.append(choose(ev))
                 curves.append((which, ev))
             except InputError as error:
-                refusals.append(f"for {title_of(which)}, {error}" if which else str(error))
+                refusals.append(f"for {title_of(which, group)}, {error}" if which else str(error))
         if refusals and not (is_split and choices):  # one weak slice or class does not hide the others
             raise InputError(refusals[0])
         out.note(f"No threshold {refusal}" for refusal in refusals)
@@ -171,11 +171,11 @@ def threshold(
             out.json(({} if subjects.has_classes else facts(subjects.models[0])) | {"models": models})
             return
         blocks: list[Block] = [] if is_split else [describe(subjects.models[0])]
-        blocks.append(f"Goal: {choices[0].rule}{', in each slice or class by itself' * is_split}.")
+        blocks.append(f"Goal: {choices[0].rule}{f', in each {group} or class by itself' * is_split}.")
         for which, ev, advice in advised:
             sign = "<=" if ev.count_table.basis.lower_is_positive else ">="
             score = "its score" if subjects.has_classes else ev.name
-            blocks += [f"For {title_of(which)}. {describe(ev)}"] if is_split else []
+            blocks += [f"For {title_of(which, group)}. {describe(ev)}"] if is_split else []
             rule = f"Flag when {score} {sign} {advice.choice.threshold}"
             blocks += [
                 "Flag nothing: no threshold is beyond the infinite scores"

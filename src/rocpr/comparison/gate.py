@@ -10,9 +10,9 @@ from rocpr.comparison.compare import Comparison
 from rocpr.display import number, percent, signed
 from rocpr.errors import InputError
 from rocpr.evaluation.evaluate import Evaluation
-from rocpr.groups.ledger import label_of
 from rocpr.groups.mean import MeanOfFolds
 from rocpr.inference import differences, figures
+from rocpr.inference.figures import Figure
 from rocpr.inputs.masses import check_share
 from rocpr.multiclass.evaluate import Multiclass
 
@@ -27,9 +27,6 @@ class Verdict(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return {"passed": self.passed, "reason": self.reason} | self.details
-
-    def in_slice(self, key: Any) -> "Verdict":
-        return Verdict(self.passed, f"in slice {label_of(key)!r}, {self.reason}", self.details | {"group": key})
 
 
 class Requirement(NamedTuple):
@@ -61,22 +58,27 @@ class Requirement(NamedTuple):
         """An undefined figure meets no requirement."""
         where = figures.for_model(model.name, where)
         figure = model.figure(self.figure, **where)
+        if self.end is None:
+            return self.verdict(model.name, figure, model.value(self.figure, **where), confidence)
+        estimate = model.estimate(self.figure, level=2 * _checked(confidence) - 1, seed=seed, **where)
+        bound = getattr(estimate, self.end)
+        return self.verdict(model.name, figure, bound, confidence, estimate.note if math.isnan(bound) else "")
+
+    def verdict(self, name: str, figure: Figure, value: float, confidence: float, why_undefined: str = "") -> Verdict:
+        """On a `value` of the figure, or of its bound."""
         title, (floor, top) = figure.display, figure.bounds
         if not floor <= self.limit <= top:
             raise InputError(
                 f"{title} lies from {floor:g} to {top:g}, so it cannot be held to {self.limit:g}. Correct the limit."
             )
-        if self.end is None:
-            value = model.value(self.figure, **where)
-        else:
-            estimate = model.estimate(self.figure, level=2 * _checked(confidence) - 1, seed=seed, **where)
-            value = getattr(estimate, self.end)
+        if self.end is not None:
             title = f"The {percent(confidence)} {'lower' if self.end == 'low' else 'upper'} bound of {title}"
         holds = _RELATIONS[self.relation]
         passed = bool(holds(value, self.limit))
         # Enough digits that the figure as printed gives the same verdict.
         digits = next((k for k in range(3, 17) if bool(holds(round(value, k), self.limit)) == passed), 17)
         claim = f"{'meets' if passed else 'misses'} {self.relation} {self.limit}"
+        shown = number(value, digits) + f" ({why_undefined})" * bool(why_undefined)
         details = {
             "metric": figure.name,
             "bound": self.end,
@@ -84,7 +86,7 @@ class Requirement(NamedTuple):
             "relation": self.relation,
             "limit": self.limit,
         }
-        return Verdict(passed, f"{title} of {model.name!r} is {number(value, digits)}, which {claim}", details)
+        return Verdict(passed, f"{title} of {name!r} is {shown}, which {claim}", details)
 
 
 def against_baseline(

@@ -12,6 +12,7 @@ from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, Summary, describe, facts
 from rocpr.groups.evaluate import Groups
+from rocpr.groups.ledger import label_of
 from rocpr.groups.mean import MeanOfFolds
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
@@ -157,7 +158,12 @@ class UnpairedContrasts(Shown):
     def _contrast(self, figure: str, where: Mapping[str, Any]) -> Contrast:
         samples = self.samples
         names = [(later, earlier) for earlier, later in combinations(samples, 2)]
-        found = [samples[one].unpaired_difference(samples[other], figure, **where, **self.test) for one, other in names]
+        found = []
+        for one, other in names:
+            try:
+                found.append(samples[one].unpaired_difference(samples[other], figure, **where, **self.test))
+            except InputError as error:
+                raise InputError(f"between {label_of(one)!r} and {label_of(other)!r}: {error}") from None
         pairs = adjusted([(str(a), str(b)) for a, b in names], found)
         values = {str(name): ev.value(figure, **where) for name, ev in samples.items()}
         return Contrast(samples.overall.figure(figure, **where), pairs, values=values)

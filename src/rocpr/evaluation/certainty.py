@@ -103,8 +103,8 @@ class Certainty(Core):
         """
         if self.sample is not None and other.sample is not None and self.sample.overlaps(other.sample):
             raise InputError(
-                f"{self.name!r} and {other.name!r} share rows or clusters here, so the samples are not separate. "
-                "For models on the same rows, the test must be paired: use Comparison.difference."
+                "these samples share rows or clusters, so they are not separate. Keep each cluster in one sample; "
+                "or, for models on the same rows, compare them as such, so that the test is paired."
             )
         test = {key: options.pop(key) for key in list(options) if key in HowToTest.__annotations__}
         result = differences.unpaired(self.model, other.model, figures.figure(figure, **options), **test)

@@ -113,7 +113,7 @@ class Request:
         if self.lower_is_positive_for:
             raise InputError(
                 f"{what} have one direction for all scores. Leave out {option('lower_is_positive_for')}, "
-                f"and take such scores apart with {option('lower_is_positive', True)}."
+                f"and run those scores separately with {option('lower_is_positive', True)}."
             )
 
     def require_pairing(self) -> None:

@@ -118,7 +118,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
         ledger = self._ledgers[level]
         if threshold is None:
             return ledger
-        thresholds, counts = self._counts_at(threshold)
+        thresholds, counts = self.counts_at(threshold)
         measured = {name: lookup(name)(counts) for name in POINT_COLUMNS}
         return ledger._replace(columns=ledger.columns | {"threshold": thresholds} | measured)
 
@@ -204,7 +204,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
             threads.run(singly, alone.nonzero()[0].tolist())
         return Ledger(slices.names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
 
-    def _counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
+    def counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
         """Each slice's threshold and counts. An undefined slice that a mapping leaves out has NaN."""
         slices, rows, scores = self.slices, self._rows, self._rows.scores[self.name]
         if isinstance(threshold, Mapping):

@@ -48,7 +48,7 @@ class Folds(Groups):
     @cached
     def mean(self) -> MeanOfFolds:
         """The mean of the folds' own figures, which has `value` and `interval`."""
-        return MeanOfFolds(self.pooled, dict(self))
+        return MeanOfFolds(self.pooled, self)
 
     @property
     def pooled(self) -> Evaluation:

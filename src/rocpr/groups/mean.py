@@ -1,72 +1,114 @@
 """A figure's mean over the folds of a cross-validation, with an interval (LeDell et al. 2015)."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from rocpr.errors import InputError, plural, warn
-from rocpr.groups.ledger import label_of
+from rocpr.display import Block, Grid, Shown, number
+from rocpr.errors import InputError, listing, plural, warn
+from rocpr.evaluation.summary import HEADLINES, headline_header
 from rocpr.inference.blends import Blend, Blended, Term
 from rocpr.inference.figures import Figure
 from rocpr.inputs.rows import Rows
+from rocpr.results import IntArray
 
 
-class MeanOfFolds(Blended):
+class MeanOfFolds(Blended, Shown):
     """One model, judged by the mean of each fold's own figure, so that the folds' scores need not share a scale.
 
     Intervals and tests are for the models that scored these folds, and leave out how much refitting would vary.
+    In a macro average every class counts alike, however few of the folds hold it.
     """
 
     pooled: Any
     """The `Evaluation` or `Multiclass` of all rows together."""
+    folds: Mapping[Any, Any]
+    """Those of each fold that has more than one class."""
 
     def __init__(self, pooled: Any, folds: Mapping[Any, Any]) -> None:
-        self.pooled, self._folds = pooled, folds
-        self.name, self.rows, self.dropped, self.notes = pooled.name, pooled.rows, pooled.dropped, pooled.notes
         if len(folds) < 2:
             raise InputError(
                 f"a mean needs two or more folds that have both classes, not {len(folds)}. Check the column of folds."
             )
+        self.pooled, self.folds = pooled, folds
+        self.name, self.rows, self.dropped, self.notes = pooled.name, pooled.rows, pooled.dropped, pooled.notes
+        absent = Counter(label for fold in folds.values() for label in getattr(fold, "undefined", ()))
+        if rare := [f"{label!r} from {count}" for label, count in absent.items() if count < len(folds)]:
+            said = f"Some classes are absent from some of the {len(folds)} folds ({listing(rare)})"
+            self.notes += (f"{said}. Each is judged in the folds that hold it.",)
 
     def __repr__(self) -> str:
-        return f"<MeanOfFolds {self.name!r}: {len(self._folds)} folds>"
+        return f"<MeanOfFolds {self.name!r}: {len(self.folds)} folds>"
+
+    def roc_auc(self, **where: Any) -> float:
+        """The mean ROC AUC."""
+        return self.value("roc_auc", **where)
+
+    def average_precision(self, **where: Any) -> float:
+        """The mean average precision."""
+        return self.value("average_precision", **where)
+
+    def value(self, figure: str, **where: Any) -> float:
+        """The mean of any area or measure, named as for `Evaluation.interval`."""
+        return self.blend(figure, **where).value()
 
     def figure(self, figure: str, **where: Any) -> Figure:
         """What a figure's name and options stand for."""
         found: Figure = self.pooled.figure(figure, **where)
         title = found.display.removesuffix(")") + (", " if found.display.endswith(")") else " (")
-        return found._replace(display=f"{title}mean of {len(self._folds)} folds)")
-
-    def value(self, figure: str = "roc_auc", **where: Any) -> float:
-        """The mean of any area or measure, named as for `Evaluation.interval`."""
-        return float(np.mean([fold.value(figure, **where) for fold in self._folds.values()]))
+        return found._replace(display=f"{title}mean of {len(self.folds)} folds)")
 
     def blend(self, figure: str, **where: Any) -> Blend:
         """The mean, as inference takes it."""
         found, whole = self.figure(figure, **where), self.pooled.blend(figure, **where)
         weights = None if whole.rows.weights is None else whole.rows.weights.copy()
-        classes = whole.rows.is_positive if whole.strata is None else whole.strata
-        strata, terms, per_fold = classes.astype(np.intp), [], int(classes.max()) + 1
-        for number, (name, fold) in enumerate(self._folds.items(), 1):
+        classes = (whole.rows.is_positive if whole.strata is None else whole.strata).astype(np.intp)
+        strata, per_fold = classes.copy(), int(classes.max()) + 1
+        curves: dict[str, list[Term]] = {}
+        for place, fold in enumerate(self.folds.values(), 1):
             own: Blend = fold.blend(figure, **where)
             assert own.rows.part_of is not None
             members, total = own.rows.part_of[1], sum(term.share for term in own.terms)
-            strata[members] += number * per_fold
+            strata[members] += place * per_fold
             if weights is not None:  # the Hand-Till average weighs each fold's classes afresh
                 weights[members] = own.rows.weights
-            terms += [
-                Term(
-                    model,
-                    found,
-                    share / total,
-                    members if some is None else members[some],
-                    f" in fold {label_of(name)}",
-                )
-                for model, _, share, some, _ in own.terms
-            ]
-        return Blend(terms, replace(whole.rows, weights=weights), strata, len(self._folds))
+            for model, _, share, some, _ in own.terms:
+                term = Term(model, found, share / total, members if some is None else members[some])
+                curves.setdefault(model.name, []).append(term)
+        if where.get("average") != "weighted":
+            curves = {name: [term._replace(share=1 / len(own)) for term in own] for name, own in curves.items()}
+        terms = [term for own in curves.values() for term in _joined_where_lone(own, strata, classes)]
+        return Blend(terms, replace(whole.rows, weights=weights), strata, len(self.folds))
+
+    def blocks(self) -> list[Block]:
+        found = [self.estimate(each.name) for each in HEADLINES]
+        cells = [self.name, *(cell for each in found for cell in (number(each.value), each.span()))]
+        return [Grid([f"Mean of {len(self.folds)} folds", *headline_header(0.95)], [cells]), *self.notes]
+
+
+def _joined_where_lone(terms: list[Term], strata: IntArray, classes: IntArray) -> list[Term]:
+    """One curve's terms, a fold each.
+
+    A class with just one row, or cluster, in some fold shows no variance there. Its rows in all folds then make one
+    stratum, and each fold's departure from the mean is put down to them.
+    """
+    lone = [min(term.model.units[side] for term in terms) < 2 for side in (0, 1)]
+    if not any(lone):
+        return terms
+    values = np.array([term.figure.value(term.model.table) for term in terms])
+    gaps = values - np.average(values, weights=[term.share for term in terms])
+    for term in terms:
+        assert term.model.rows is not None
+        assert term.members is not None
+        joined = term.members[np.where(term.model.rows.is_positive, *lone)]
+        strata[joined] = classes[joined]
+    return [
+        term._replace(offsets=tuple(gap * np.divide(lone, term.model.table.totals)))
+        for term, gap in zip(terms, gaps, strict=True)
+    ]
 
 
 def warn_of_leaks(rows: Rows) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocpr import areas
-from rocpr.counts import CountTable, Stretch, Table
+from rocpr.counts import CountTable, Pair, Stretch, Table
 from rocpr.errors import warn
 from rocpr.inference import bounds, intervals, sampling, variance
 from rocpr.inference.bootstrap import Resampler, Shared, check_draws
@@ -30,8 +30,8 @@ class Term(NamedTuple):
     share: float = 1.0
     members: IntArray | None = None
     """Which of the blend's rows each of the model's is, unless they are the same."""
-    whereabouts: str = ""
-    """What a message adds to the model's name."""
+    offsets: Pair = (0.0, 0.0)
+    """What to add to the influence of each positive, and of each negative, once they are centred."""
 
 
 class Blend(NamedTuple):
@@ -68,8 +68,9 @@ class Blend(NamedTuple):
             by_row = term.model.by_row(term.figure.influence(term.model.table))
             if self.strata is not None:  # `covariance` centres by stratum, which need not be this term's classes
                 masses = term.model.rows.masses()
-                for side in (term.model.rows.is_positive, ~term.model.rows.is_positive):
-                    by_row[side] -= np.average(by_row[side], weights=None if masses is None else masses[side])
+                sides = term.model.rows.is_positive, ~term.model.rows.is_positive
+                for side, offset in zip(sides, term.offsets, strict=True):
+                    by_row[side] += offset - np.average(by_row[side], weights=None if masses is None else masses[side])
             return by_row * term.share
 
         total = np.zeros(len(self.rows.is_positive))
@@ -92,10 +93,18 @@ class Blend(NamedTuple):
         return float(np.average(biases, weights=[term.share for term in self.terms]))
 
     def too_few(self) -> str | None:
-        for term in self.terms:
-            if why := term.model.too_few():
-                return why if len(self.terms) == 1 else f"{why} for {term.model.name!r}{term.whereabouts}"
+        units = self.units()
+        for name, own in units.items():
+            if why := variance.too_few(own, self.rows.cluster is not None):
+                return why if len(units) == 1 else f"{why} for {name!r}"
         return None
+
+    def units(self) -> dict[str, Any]:
+        """Each curve's independent units of either class, in all its folds."""
+        units: dict[str, Any] = {}
+        for term in self.terms:
+            units[term.model.name] = np.add(units.get(term.model.name, 0), term.model.units)
+        return units
 
     def caution(self) -> str:
         """A sentence for summaries, where a test rests on too few rows to keep its level."""
@@ -107,7 +116,7 @@ class Blend(NamedTuple):
         )
 
     def require_enough(self) -> None:
-        variance.refuse_if(self.too_few(), ", or use fewer classes or folds" * (len(self.terms) > 1))
+        variance.refuse_if(self.too_few(), ", or merge or leave out rare classes" * (len(self.units()) > 1))
 
     def fewest_rows(self) -> float:
         return float(min(bounds.rows_behind(term.figure, term.model.effective_sizes) for term in self.terms))
@@ -210,7 +219,9 @@ def estimate(
     if method in ("bootstrap", "bca"):
         return intervals.from_draws(blank, draws, together.resampler, blend.of_tables, seed)
     if method == "logit":
-        critical = critical_value(level, blend.degrees_of_freedom)
+        # Where some classes are rare, their few rows carry most of a plain mean's variance.
+        sizes, freedom = [float(min(each)) for each in blend.units().values()], blend.degrees_of_freedom
+        critical = critical_value(level, min(freedom, variance.satterthwaite(sizes)) if len(sizes) > 1 else freedom)
         low, high = bounds.logit(blank.value, blank.se, critical, limits)
         return intervals.with_ends(
             blank, (max(low - blend.shortfall(sampling.IN_INTERVALS) - blend.upward_bias(), limits[0]), high)

@@ -82,14 +82,7 @@ class Model:
 
     def too_few(self) -> str | None:
         """Why there can be no interval, if so."""
-        if min(self.units) >= 2:
-            return None
-        unit = "cluster" if self.is_clustered else "row"
-        return (
-            f"an interval needs at least two {unit}s of each class, but there "
-            f"{'is' if self.units[0] == 1 else 'are'} {plural(self.units[0], unit)} with positives "
-            f"and {self.units[1]:,} with negatives"
-        )
+        return too_few(self.units, self.is_clustered)
 
     def require_enough(self) -> None:
         refuse_if(self.too_few())
@@ -101,9 +94,19 @@ class Model:
         return both.take(self.places + len(table) * ~rows.is_positive)
 
 
-def refuse_if(too_few: str | None, other_cure: str = "") -> None:
-    if too_few:
-        raise InputError(f"{too_few}. Collect more data{other_cure}.")
+def too_few(units: Pair, is_clustered: bool) -> str | None:
+    if min(units) >= 2:
+        return None
+    unit = "cluster" if is_clustered else "row"
+    return (
+        f"an interval needs at least two {unit}s of each class, but there "
+        f"{'is' if units[0] == 1 else 'are'} {plural(units[0], unit)} with positives and {units[1]:,} with negatives"
+    )
+
+
+def refuse_if(reason: str | None, other_cure: str = "") -> None:
+    if reason:
+        raise InputError(f"{reason}. Collect more data{other_cure}.")
 
 
 def _clusters(cluster: IntArray) -> int:
@@ -115,9 +118,14 @@ def degrees_of_freedom(rows: Rows) -> float:
     if rows.cluster is None:
         return np.inf
     held = [count for side in (rows.is_positive, ~rows.is_positive) if (count := _clusters(rows.cluster[side])) > 1]
-    balanced = sum(1 / count for count in held) ** 2 / (sum(1 / (count**2 * (count - 1)) for count in held) or np.inf)
-    freedom = min(balanced or np.inf, _clusters(rows.cluster) - 1.0)
-    return freedom if freedom < FEW_CLUSTERS - 1 else np.inf
+    return satterthwaite(held, most=_clusters(rows.cluster) - 1.0)
+
+
+def satterthwaite(sizes: Sequence[float], most: float = np.inf) -> float:
+    """The degrees of freedom of a sum of variances that each shrink with their own size. Infinite unless few."""
+    balanced = sum(1 / size for size in sizes) ** 2 / (sum(1 / (size**2 * (size - 1)) for size in sizes) or np.inf)
+    freedom = min(balanced or np.inf, most)
+    return float(freedom if freedom < FEW_CLUSTERS - 1 else np.inf)
 
 
 @remembered

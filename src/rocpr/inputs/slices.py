@@ -44,7 +44,7 @@ class Slices:
         if period is not None and not any(is_date):
             raise InputError(
                 f"{option('period')} needs a column of dates, but the slices are values such as {keys[0].levels[0]!r}. "
-                "Write dates year first, as 2026-01-31."
+                "Write dates as 2026-01-31: year first, with hyphens."
             )
         first, *others = (
             _in_order(key, period if dated else None, dated) for key, dated in zip(keys, is_date, strict=True)

@@ -4,6 +4,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Collection, Sequence
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
@@ -150,18 +151,22 @@ class Canvas:
         """Add legends, title and notes, and make room for them. Gives the axes, or a list if there are several."""
         once = self._draw_title(), self._draw_notes()
         with _measuring():
-            corners = self._free_corners() if self.is_ours else dict.fromkeys(self.axes, "best")
+            corners = self._free_corners() if self.is_ours else dict.fromkeys(self.axes, ("best", "small"))
             legends = [self._draw_legend(ax, corners.get(ax)) for ax in self._legend_titles]
             rows, in_each_row = math.ceil(len(self.axes) / self.columns), (legends, [ax.title for ax in self.axes])
             room = rows * sum(max((each.get_window_extent().height for each in own), default=0) for own in in_each_row)
             room += sum(each.get_window_extent().height + 8 for each in once if each)
         if self.is_ours and not self.look.get("size"):
             self.figure.set_figheight(self.figure.get_figheight() + room / self.figure.dpi)
+        elif self.is_ours and not corners and room > self.figure.bbox.height / 3:
+            width, height = self.figure.get_size_inches()
+            taller = f"{width:g} by {math.ceil(2 * (height + room / self.figure.dpi)) / 2:g}"
+            warn(f"The legend has no free corner, and under the axes it squeezes them. Try a size of {taller} inches.")
         return self.axes[0] if len(self.axes) == 1 else self.axes
 
-    def _free_corners(self) -> dict[Axes, str]:
+    def _free_corners(self) -> dict[Axes, tuple[str, str]]:
         """In a figure that cannot grow: where each legend hides only lines of reference, if every one has a place."""
-        corners: dict[Axes, str] = {}
+        corners: dict[Axes, tuple[str, str]] = {}
         if not self.look.get("size") or any(ax.patches or ax.texts for ax in self.axes):
             return corners
         self.figure.get_layout_engine().execute(self.figure)
@@ -169,19 +174,19 @@ class Canvas:
             lines = [line for line in ax.lines if line.zorder != _BEHIND]
             paths = [line.get_transform().transform_path(line.get_path()) for line in lines]
             paths += [band.get_transform().transform_path(path) for band in ax.collections for path in band.get_paths()]
-            for corner in ("lower right", "lower left", "upper right"):
-                box = self._draw_legend(ax, corner).get_window_extent()
+            for size, place in product(("x-small", "xx-small"), ("lower right", "lower left", "upper right")):
+                box = self._draw_legend(ax, corner := (place, size)).get_window_extent()
                 is_within = box.width < 0.95 * ax.bbox.width and box.height < 0.95 * ax.bbox.height
                 if is_within and not any(path.intersects_bbox(box, filled=False) for path in paths):
                     corners[ax] = corner
                     break
         return corners if len(corners) == len(self._legend_titles) else {}
 
-    def _draw_legend(self, ax: Axes, corner: str | None) -> Any:
-        """In a corner of the axes, or else below them, where it can hide no curve."""
+    def _draw_legend(self, ax: Axes, corner: tuple[str, str] | None) -> Any:
+        """In a corner of the axes, at a size of type; or else below them, where it can hide no curve."""
         handles = sorted(ax.get_legend_handles_labels()[0], key=lambda each: getattr(each, "zorder", 0) == _BEHIND)
-        size = "x-small" if corner and self.is_ours else "small"
-        where: dict[str, Any] = {"loc": corner}
+        place, size = corner or (None, "small")
+        where: dict[str, Any] = {"loc": place}
         if corner is None:
             below = offset_copy(ax.transAxes, self.figure, y=-3.7 * matplotlib.rcParams["font.size"], units="points")
             where = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": below, "frameon": False}

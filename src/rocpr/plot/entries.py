@@ -8,8 +8,11 @@ from rocpr.errors import plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, no_skill
 from rocpr.groups.evaluate import MOST_SHOWN, Groups
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.plot.results import Drawable, parts
+
+Judged = Evaluation | Multiclass | MeanOfFolds
 
 
 class Area(NamedTuple):
@@ -31,16 +34,21 @@ class Entry(NamedTuple):
     areas: Mapping[str, Area]
 
 
-def area_of(model: Evaluation | Multiclass, figure: str, level: float) -> Area:
+def area_of(model: Judged, figure: str, level: float) -> Area:
     """A model's area, which with classes is the macro average."""
     found = model.estimate(figure, level=level)
-    chance = no_skill(model.prevalence)[figure] if isinstance(model, Evaluation) else model.no_skill(figure)
-    return Area(found.value, found.low, found.high, chance)
+    return Area(found.value, found.low, found.high, _no_skill(model, figure))
 
 
-def entry_for(name: str, model: Evaluation | Multiclass, level: float) -> Entry:
+def _no_skill(model: Judged, figure: str) -> float:
+    if isinstance(model, MeanOfFolds):
+        return _no_skill(model.pooled, figure)
+    return no_skill(model.prevalence)[figure] if isinstance(model, Evaluation) else model.no_skill(figure)
+
+
+def entry_for(name: str, model: Judged, level: float) -> Entry:
     areas = {each.name: area_of(model, each.name, level) for each in HEADLINES}
-    if isinstance(model, Multiclass):
+    if not isinstance(model, Evaluation):
         return Entry(name, plural(model.rows, "row"), areas)
     return Entry(name, _size(model.rows, model.positives, model.negatives), areas)
 

@@ -8,10 +8,11 @@ from rocpr.errors import InputError, listing
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.groups.evaluate import Groups
 from rocpr.groups.ledger import label_of
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.points import OperatingPoint
 from rocpr.results import Threshold
 
-Drawable = Evaluation | Mapping[Any, Any] | Sequence[Any]
+Drawable = Evaluation | MeanOfFolds | Mapping[Any, Any] | Sequence[Any]
 """An evaluation; a comparison, slices, folds or classes; or a list or mapping of any of those."""
 Mark = Threshold | str | OperatingPoint | Callable[[Evaluation], OperatingPoint]
 """A threshold, a measure to make best, a chosen point, or a function that chooses one for each evaluation."""
@@ -25,13 +26,14 @@ def parts(result: Drawable) -> dict[str, Any]:
     """The members of a list or mapping, by names that differ. An evaluation is its own only member."""
     if isinstance(result, Mapping):
         named = [(label_of(key), each) for key, each in result.items()]
-    elif isinstance(result, Evaluation | list | tuple):
-        members = [result] if isinstance(result, Evaluation) else result
+    elif isinstance(result, Evaluation | MeanOfFolds | list | tuple):
+        members = result if isinstance(result, list | tuple) else [result]
         named = [(str(getattr(each, "name", place)), each) for place, each in enumerate(members, 1)]
     else:
         named = [("", result)]
     found: dict[str, Any] = {}
     for name, each in named:
+        each = each.folds if isinstance(each, MeanOfFolds) else each
         if not isinstance(each, Evaluation | Mapping):
             raise InputError(
                 f"a picture needs a result, not a value of type {type(each).__name__}. "

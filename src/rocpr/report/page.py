@@ -15,9 +15,12 @@ from rocpr.errors import InputError
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
 from rocpr.groups.evaluate import Groups
+from rocpr.groups.folds import Folds
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.inputs.masses import check_share
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.outputs import atomic, check_output
+from rocpr.plot.entries import Judged
 from rocpr.plot.results import COLOURS, Drawable, Mark, evaluations, notes_of, parts
 from rocpr.report import sections
 from rocpr.report.explorer import explorer
@@ -59,20 +62,21 @@ def write(
     check_share(level, "level", 0.95)
     if len(costs) != 2 or not all(isinstance(each, Real) and 0 <= each < math.inf for each in costs):
         raise InputError(f"costs are two numbers, zero or more: of a false alarm and of a miss. They are {costs!r}.")
-    models, sliced = _models(result)
+    judged, sliced = _models(result)
+    models = sections.pooled(judged)
     sliced = [*sliced, *_slices(slices)]
-    said = [*([notes] if isinstance(notes, str) else notes), *notes_of(models)]
+    said = [*([notes] if isinstance(notes, str) else notes), *notes_of(models), *sections.notes_on_folds(judged)]
     if len(named := evaluations(models)) > MOST_CURVES:
         said.append(f"The charts hold the first {MOST_CURVES} of {len(named):,} curves. The tables have all.")
         named = dict(list(named.items())[:MOST_CURVES])
     curves = explorer(named, thresholds if isinstance(thresholds, list | tuple) else [thresholds], said)  # type: ignore[list-item]
     best = max(range(len(named)), key=[ev.average_precision() for ev in named.values()].__getitem__)
-    contrasts = Contrasts(models, test={"level": level}) if isinstance(models, Comparison) else None
+    contrasts = Contrasts(judged, test={"level": level}) if isinstance(judged, Comparison) else None
     page = _render(
         title=title or "Classifier report",
-        reading=sections.reading(models, contrasts),
+        reading=sections.reading(judged, contrasts),
         data=sections.data(models),
-        headline=sections.headline(models, level),
+        headline=sections.headline(judged, level),
         differences=sections.differences(models, contrasts),
         classes=sections.classes(models, level),
         slices=[sections.slices(name, each, level) for name, each in sliced],
@@ -91,14 +95,26 @@ def _members(result: Drawable) -> dict[str, Any]:
 
 
 def _models(result: Drawable) -> tuple[sections.Models, list[tuple[str, Any]]]:
-    """The models, where slices stand for all their rows together, and those slices."""
-    if isinstance(result, Comparison):
-        return result, []
-    members = _members(result)
-    models = {name: each.overall if isinstance(each, Groups) else each for name, each in members.items()}
-    if not all(isinstance(each, Evaluation | Multiclass) for each in models.values()):
+    """The models, where slices stand for all their rows together and folds for their mean; and those slices."""
+    if isinstance(result, MeanOfFolds):
+        members: Mapping[str, Any] = {result.name: result}
+    else:
+        members = result if isinstance(result, Comparison) else _members(result)
+    models = {name: _as_one(each) for name, each in members.items()}
+    if not all(isinstance(each, Judged) for each in models.values()):
         raise InputError("a report takes one comparison, or a list or mapping of single models, slices or classes.")
-    return models, [(name, each) for name, each in members.items() if isinstance(each, Groups)]
+    sliced = {name: each.folds if isinstance(each, MeanOfFolds) else each for name, each in members.items()}
+    return result if isinstance(result, Comparison) else models, [
+        (name if isinstance(each, Groups) else f"{name} by fold", each)
+        for name, each in sliced.items()
+        if not isinstance(each, Judged)
+    ]
+
+
+def _as_one(member: Any) -> Any:
+    if isinstance(member, Folds) and len(member) > 1:
+        return member.mean
+    return member.overall if isinstance(member, Groups) else member
 
 
 def _slices(slices: Drawable | None) -> list[tuple[str, Any]]:

@@ -11,11 +11,13 @@ from rocpr.evaluation import summary
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.groups.evaluate import Groups
 from rocpr.groups.folds import Folds
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.multiclass.summary import Averages
 from rocpr.plot.entries import Entry, entries, entry_for
 
-Models = Mapping[str, Evaluation | Multiclass]
+Models = Mapping[str, Any]
+"""An `Evaluation`, a `Multiclass` or a `MeanOfFolds` by each name."""
 
 
 class Section(NamedTuple):
@@ -26,20 +28,46 @@ class Section(NamedTuple):
     blocks: Sequence[Block]
 
 
+def _has_folds(models: Models) -> bool:
+    return any(isinstance(each, MeanOfFolds) for each in models.values())
+
+
+def pooled(models: Models) -> Models:
+    """The models, with each mean of folds replaced by its rows pooled."""
+    if not _has_folds(models):
+        return models
+    own = {name: each.pooled if isinstance(each, MeanOfFolds) else each for name, each in models.items()}
+    return Comparison(list(own.values())) if isinstance(models, Comparison) else own
+
+
+def notes_on_folds(models: Models) -> list[str]:
+    said = "The summary and any tests are of means over the folds. The charts and the slider pool the folds' rows."
+    return [said, *(note for each in models.values() for note in each.notes)] if _has_folds(models) else []
+
+
 def reading(models: Models, contrasts: Contrasts | None) -> list[str]:
     """The plain reading: of the best of models that share their rows, or else of each."""
-    members: list[Any] = list(models.values())
+    members = list(models.values())
     if contrasts is not None and isinstance(members[0], Evaluation):
         return [summary.reading(members), *_lead(contrasts)]
-    return _for_each(
-        models, [each.reading() if isinstance(each, Evaluation) else _of_classes(each) for each in members]
+    if contrasts is not None and isinstance(members[0], MeanOfFolds):
+        best = max(members, key=MeanOfFolds.average_precision)
+        return [f"{best.name!r} has the highest average precision. {_of_folds(best)}", *_lead(contrasts)]
+    readers: dict[type, Any] = {MeanOfFolds: _of_folds, Multiclass: _of_classes}
+    return _for_each(models, [readers.get(type(each), Evaluation.reading)(each) for each in members])
+
+
+def _of_folds(model: MeanOfFolds) -> str:
+    return (
+        f"Averaged over {len(model.folds):,} folds, a positive outranks a negative {percent(model.roc_auc())} of the "
+        f"time, and average precision is {number(model.average_precision())}."
     )
 
 
 def _lead(contrasts: Contrasts) -> list[str]:
     """Whether the best model's lead over the next is more than chance, where the rows can tell."""
     models = contrasts.comparison
-    if any(ev.sample is None for ev in models.values()):
+    if any(isinstance(each, Evaluation) and each.sample is None for each in models.values()):
         return []
     contrast = next(each for each in contrasts.contrasts if each.figure.name == "average_precision")
     if contrast.reason or contrast.caution:
@@ -78,7 +106,9 @@ def headline(models: Models, level: float) -> Section:
     classes = [each for each in models.values() if isinstance(each, Multiclass)]
     caveats = summary.Summary([each for each in models.values() if isinstance(each, Evaluation)], None, level).caveats()
     caveats += Averages(classes, level, ["macro"]).caveats() if classes else []
-    return Section("Macro average" if classes else "", entries(dict(models), level), caveats)
+    kinds = ["macro average"] * any(isinstance(each, Multiclass) for each in pooled(models).values())
+    title = ", ".join(kinds + ["mean of folds"] * _has_folds(models)).capitalize()
+    return Section(title, [entry_for(name, each, level) for name, each in models.items()], caveats)
 
 
 def differences(models: Models, contrasts: Contrasts | None) -> list[Block]:

@@ -95,8 +95,8 @@ class SparkGroups(Groups):
             raise changed()
         return Ledger(names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
 
-    def _counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
-        thresholds, _ = super()._counts_at(threshold)
+    def counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
+        thresholds, _ = super().counts_at(threshold)
         reader, chunk_rows, own = self._reader, counting.TASK_ROWS, None
         if isinstance(threshold, Mapping):
             own = {place: threshold[name] for place, name in enumerate(self.slices.names) if name in threshold}
@@ -105,7 +105,7 @@ class SparkGroups(Groups):
             for chunk in chunks(batches, chunk_rows):
                 groups = reader.groups(chunk)
                 places = groups.slices.names
-                _, counts = groups._counts_at(threshold if own is None else {place: own[place] for place in places})
+                _, counts = groups.counts_at(threshold if own is None else {place: own[place] for place in places})
                 yield pa.record_batch({"key": places} | {k: v.astype(float) for k, v in counts._asdict().items()})
 
         counts = np.full((4, len(thresholds)), np.nan)
