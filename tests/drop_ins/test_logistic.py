@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 
 import rocpr
-from rocpr.sklearn import fit_logistic
+from rocpr.sklearn import fit_logistic, logistic
 from tests.support import REFERENCE, ROOT, needs_reference, reference_columns
 
 pytest.importorskip("sklearn")
@@ -228,3 +228,23 @@ def test_dropped_rows_get_no_score():
 def test_bad_input_is_explained(change, options, said):
     with pytest.raises(rocpr.InputError, match=said):
         fit(markers() | change, **options)
+
+
+@pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
+@pytest.mark.parametrize("trouble", ["none", "rare level", "quasi", "perfect"])
+def test_a_start_from_some_of_many_rows_changes_nothing(trouble, monkeypatch):
+    generator = np.random.default_rng(4)
+    x, level = generator.normal(size=900), np.arange(900) % 2
+    y = x > 0 if trouble == "perfect" else x + generator.logistic(size=900) > 1
+    if trouble in ("rare level", "quasi"):
+        level[1:7], y[1:7] = 2, [True] * 6 if trouble == "quasi" else [True, False] * 3
+
+    def fitted():
+        fit = rocpr.sklearn.fit_logistic({"y": y, "x": x, "level": level}, "y", ["x"], categorical=["level"])
+        return fit.separation, [each.value for each in fit.coefficients.values()], fit.evaluation.roc_auc()
+
+    separation, values, area = fitted()
+    monkeypatch.setattr(logistic, "_ROWS_FOR_A_START", 60)
+    monkeypatch.setattr(logistic, "_ROWS_IN_CACHE", 50)
+    assert separation == (trouble if trouble in ("quasi", "perfect") else None)
+    assert fitted() == (separation, pytest.approx(values, rel=1e-7, nan_ok=True), pytest.approx(area, abs=1e-3))

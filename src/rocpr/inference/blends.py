@@ -68,10 +68,11 @@ class Blend(NamedTuple):
             by_row = term.model.by_row(term.figure.influence(term.model.table))
             if self.strata is not None:  # `covariance` centres by stratum, which need not be this term's classes
                 masses = term.model.rows.masses()
-                sides = term.model.rows.is_positive, ~term.model.rows.is_positive
-                for side, offset in zip(sides, term.offsets, strict=True):
-                    by_row[side] += offset - np.average(by_row[side], weights=None if masses is None else masses[side])
-            return by_row * term.share
+                sides = (~term.model.rows.is_positive).view(np.uint8)
+                sums = np.bincount(sides, by_row if masses is None else by_row * masses, 2)
+                by_row += (term.offsets - sums / term.model.table.totals).take(sides)
+            by_row *= term.share
+            return by_row
 
         total = np.zeros(len(self.rows.is_positive))
         for part in threads.slices(len(self.terms), _TERMS_AT_ONCE):

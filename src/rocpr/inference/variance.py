@@ -12,14 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from rocpr.counts import CountTable, Pair, Stretch, Table, remembered
+from rocpr.counts import STRETCH_CELLS, CountTable, Pair, Stretch, Table, remembered
 from rocpr.errors import InputError, plural
 from rocpr.inference.influence import Influence
 from rocpr.inputs.rows import Key, Rows
 from rocpr.inputs.slices import Slices
-from rocpr.kernels import ordering
+from rocpr.kernels import ordering, threads
 from rocpr.results import FloatArray, IntArray, cached
 
+_FEW_STRATA = 16
 FEW_CLUSTERS = 30
 """With fewer clusters than this in effect, Student's t stands in for the normal distribution."""
 
@@ -70,7 +71,7 @@ class Model:
             return tuple(float(each.sum() ** 2 / (each * each).sum()) for each in sums)
         return kish_sizes(self.table)
 
-    @property
+    @cached
     def degrees_of_freedom(self) -> float:
         return np.inf if self.rows is None else degrees_of_freedom(self.rows)
 
@@ -91,7 +92,13 @@ class Model:
         """Each row's influence, for one unit of its mass."""
         table, rows = self.require_rows("a paired or clustered variance")
         both = table.columns(influence, 2).reshape(-1)
-        return both.take(self.places + len(table) * ~rows.is_positive)
+        places, found = self.places, np.empty(len(rows.is_positive))
+
+        def look_up(some: slice) -> None:
+            found[some] = both.take(places[some] + len(table) * ~rows.is_positive[some])
+
+        threads.run(look_up, threads.slices(len(found), STRETCH_CELLS))
+        return found
 
 
 def too_few(units: Pair, is_clustered: bool) -> str | None:
@@ -222,6 +229,8 @@ def covariance(rows: Rows, influences: Sequence[FloatArray], strata: IntArray | 
 def _members(rows: Rows, strata: IntArray | None) -> list[IntArray]:
     if strata is None:
         return [rows.is_positive.nonzero()[0], (~rows.is_positive).nonzero()[0]]
+    if strata.max() < _FEW_STRATA:
+        return [members for k in range(strata.max() + 1) if len(members := (strata == k).nonzero()[0])]
     slices = Slices([Key(strata, list(range(strata.max() + 1)))])
     return [slices.rows_of(place) for place in range(len(slices.names))]
 

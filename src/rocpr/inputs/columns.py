@@ -132,6 +132,9 @@ def encode(column: Column) -> tuple[Array, list[Any]]:
         except TypeError as error:
             raise InputError(f"each row must hold one plain value, but found an {error}.") from None
         return places, [item.item() if isinstance(item, np.generic) else item for item in seen]
+    if values.dtype.kind == "b":
+        places, levels = encode(Column(values.astype(np.uint8)))
+        return places, list(map(bool, levels))
     if values.dtype.kind in "iu" and len(values):
         least, greatest = int(values.min()), int(values.max())
         if greatest - least <= len(values) and greatest < 2**63:

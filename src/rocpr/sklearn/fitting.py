@@ -159,7 +159,7 @@ def fit_logistic(
     if held is None:
         places, fold, scores = np.arange(len(sizes)), None, solution.probabilities(design.matrix)
     else:
-        by_fold, fold_doubts = _out_of_fold(design, rows, held, each * (sizes - held), separation is not None)
+        by_fold, fold_doubts = _out_of_fold(design, rows, held, each * (sizes - held), solution)
         places, fold = held.T.nonzero()
         scores, doubts = by_fold[fold, places], doubts + fold_doubts
     shares = sizes.astype(np.intp) if held is None else held[fold, places]
@@ -202,18 +202,18 @@ def _check_roles(label: str, features: list[str], categorical: list[str], refere
 
 
 def _out_of_fold(
-    design: Terms, rows: Rows, held: IntArray, trained: FloatArray, is_separated: bool
+    design: Terms, rows: Rows, held: IntArray, trained: FloatArray, whole: logistic.Solution
 ) -> tuple[FloatArray, list[str]]:
     """Each fold's scores for the rows that it holds, from the masses that it is `trained` on, and any doubts."""
     scores, separated, new = np.full(held.shape, np.nan), 0, set[str]()
     for fold, masses in enumerate(trained):
         seen, tested = masses > 0, held[fold] > 0
-        solution = logistic.solve(design.matrix[seen], rows.is_positive[seen], masses[seen])
+        solution = logistic.solve(design.matrix.T.compress(seen, axis=1).T, rows.is_positive[seen], masses[seen], whole)
         matrix, categories = design.held_out(tested, masses)
         scores[fold, tested] = solution.probabilities(matrix)
         separated, new = separated + int(solution.separated.any()), new | categories
     doubts = []
-    if separated and not is_separated:
+    if separated and not whole.separated.any():
         doubts.append(
             f"Separation in {separated} of {len(held)} folds: without the held-out rows, the features give away some "
             "rows' class, so some scores are too near 0 or 1. Merge rare levels, or use fewer features."

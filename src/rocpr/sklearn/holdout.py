@@ -42,6 +42,9 @@ def deal(rows: Rows, folds: int, seed: int) -> IntArray:
     held = np.zeros((folds, len(counts)), np.intp)
     for members in sides.values():
         left = counts[members]
+        if rows.counts is None:
+            held[generator.permutation(len(left)) % folds, members.nonzero()[0]] = 1
+            continue
         for fold in range(folds):
             held[fold, members] = drawn = generator.multivariate_hypergeometric(left, left.sum() // (folds - fold))
             left -= drawn

@@ -3,9 +3,11 @@
 scikit-learn stops when the gradient is small, which it also becomes while a coefficient runs off to infinity.
 So its answer is tested with a Newton step. A step that moves no row's log-odds proves that the maximum exists
 and has been reached. Otherwise a linear programme finds the rows that can be separated (Albert and Anderson
-1984), and if there are none, Newton steps finish the fit.
+1984), and if there are none, Newton steps finish the fit. With many rows, or a fit to similar rows at hand, a
+few such steps from a cheaper start are tried first.
 """
 
+import contextlib
 import warnings
 from typing import Literal, NamedTuple
 
@@ -15,13 +17,16 @@ from scipy.optimize import linprog
 from scipy.special import expit, log_expit
 
 from rocpr.errors import InputError
+from rocpr.kernels import threads
 from rocpr.results import Array, BoolArray, FloatArray
 
 Separation = Literal["perfect", "quasi"] | None
 
 _NEGLIGIBLE = 1e-7
 _CERTAIN = 12.0
-_MOST_STEPS = 200
+_FEW_STEPS, _MOST_STEPS = 8, 200
+_SAFE_MOVE = 0.5
+_ROWS_FOR_A_START, _ROWS_IN_CACHE = 100_000, 8192
 _TOO_EXTREME = "the fit does not converge. Look for extreme values or weights, and cap them or take logs."
 
 
@@ -45,26 +50,41 @@ class Solution(NamedTuple):
         return np.asarray(expit(log_odds))
 
 
-def solve(matrix: FloatArray, is_positive: BoolArray, masses: FloatArray) -> Solution:
-    """Maximise the likelihood. The first column must be the intercept's."""
+def solve(matrix: FloatArray, is_positive: BoolArray, masses: FloatArray, near: Solution | None = None) -> Solution:
+    """Maximise the likelihood. The first column must be the intercept's. `near` is the solution for similar rows."""
     used = independent_columns(matrix)
     columns, masses = matrix[:, used], masses / masses.mean()
-    signed = np.where(is_positive, 1, -1)[:, None] * columns
-    found = _estimate(columns, is_positive, masses)
-    separated = np.zeros(len(matrix), bool)
-    for attempt in range(_MOST_STEPS):
-        step = _newton_step(signed, masses, found)
-        if (abs(signed @ step) <= _NEGLIGIBLE * (1 + abs(signed @ found))).all():
-            found += step
-            break
-        if attempt == 0 and (separated := _separable_rows(signed)).any():
-            break
-        found += _downhill(signed, masses, found, np.nan_to_num(step))
-    else:
+    signed = np.where(is_positive, 1.0, -1.0)[:, None] * columns
+    separated, some = np.zeros(len(matrix), bool), slice(None, None, len(matrix) // _ROWS_FOR_A_START + 1)
+    found = None
+    if near is not None and not near.separated.any():
+        found = _newton(signed, masses, near.coefficients[used], _FEW_STEPS)
+    elif some.step > 1 and 0 < is_positive[some].mean() < 1:
+        with contextlib.suppress(np.linalg.LinAlgError):  # a rare level may be in none of these rows
+            found = _newton(signed, masses, _estimate(columns[some], is_positive[some], masses[some]), _FEW_STEPS)
+    if found is None:
+        start = _estimate(columns, is_positive, masses)
+        if (found := _newton(signed, masses, start, 1)) is None:
+            separated = _separable_rows(signed)
+            found = start if separated.any() else _newton(signed, masses, start, _MOST_STEPS)
+    if found is None:
         raise InputError(_TOO_EXTREME)
     coefficients = np.zeros(len(used))
     coefficients[used] = found
     return Solution(coefficients, used, separated)
+
+
+def _newton(signed: FloatArray, masses: FloatArray, found: FloatArray, most_steps: int) -> FloatArray | None:
+    """The maximum, or None if this many steps do not reach it."""
+    for _ in range(most_steps):
+        margins = signed @ found
+        step = _newton_step(signed, masses, margins)
+        moves = abs(signed @ step)
+        if (moves <= _NEGLIGIBLE * (1 + abs(margins))).all():
+            return found + step
+        # A step that moves no row far cannot overshoot, and checking costs as much as the step did.
+        found = found + (step if moves.max() < _SAFE_MOVE else _downhill(signed, masses, found, np.nan_to_num(step)))
+    return None
 
 
 def independent_columns(matrix: FloatArray) -> BoolArray:
@@ -139,15 +159,15 @@ def _estimate(columns: FloatArray, is_positive: BoolArray, masses: FloatArray) -
 
 
 def _information_root(columns: FloatArray, masses: FloatArray, log_odds: FloatArray) -> FloatArray:
-    return _triangle(columns * np.sqrt(masses * expit(log_odds) * expit(-log_odds))[:, None])
+    root_odds = np.exp(-abs(log_odds) / 2)
+    return _triangle(columns * (np.sqrt(masses) * root_odds / (1 + root_odds**2))[:, None])
 
 
-def _newton_step(signed: FloatArray, masses: FloatArray, coefficients: FloatArray) -> FloatArray:
+def _newton_step(signed: FloatArray, masses: FloatArray, margins: FloatArray) -> FloatArray:
     """NaN if the rows that are not yet certain do not determine a step."""
-    margins = signed @ coefficients
     root = _information_root(signed, masses, margins)
     if (abs(root.diagonal()) < 1e-100).any():
-        return np.full(len(coefficients), np.nan)
+        return np.full(signed.shape[1], np.nan)
     return solve_triangular(root, solve_triangular(root, (masses * expit(-margins)) @ signed, trans="T"))
 
 
@@ -187,4 +207,7 @@ def _unit_rows(matrix: FloatArray) -> FloatArray:
 
 def _triangle(matrix: FloatArray) -> FloatArray:
     """A small matrix whose columns have the same lengths and angles."""
+    blocks = threads.slices(len(matrix), max(_ROWS_IN_CACHE, 8 * matrix.shape[1]))
+    if len(blocks) > 1:
+        matrix = np.vstack([np.linalg.qr(matrix[rows], mode="r") for rows in blocks])
     return np.asarray(np.linalg.qr(matrix, mode="r"))

@@ -28,7 +28,7 @@ class Terms:
 
     names: list[str]
     matrix: FloatArray
-    """Features are centred and scaled here, so that no tolerance depends on their units."""
+    """Features are centred and scaled here, so that no tolerance depends on their units. Each column is contiguous."""
     to_given_units: FloatArray
     """Turns the coefficients of `matrix` into those of the features as given."""
     categories: list[Category]
@@ -74,7 +74,7 @@ def build(rows: Rows, categorical: Sequence[str], reference: Mapping[str, Any], 
     to_given_units = np.eye(len(names))
     to_given_units[0, : len(centres)] -= centres
     to_given_units[:, : len(spreads)] /= spreads
-    return Terms(names, np.column_stack(columns), to_given_units, categories)
+    return Terms(names, np.array(columns, float).T, to_given_units, categories)
 
 
 def _levels(name: str, found: dict[Any, int]) -> dict[Any, int]:
