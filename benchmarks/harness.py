@@ -30,15 +30,15 @@ def scored(rows, prevalence=0.01, dtype=np.float64, seed=0):
 
 
 def timed(work, budget=0.6):
-    """The best time of repeated calls, and the result. The first call only warms up, unless it takes over a second."""
+    """The best time of repeated calls, and the result.
+
+    A virtual machine takes back idle memory, which makes the first two calls slow, so there are at least three.
+    """
     start = time.perf_counter()
     result = work()
-    if (first := time.perf_counter() - start) > 1:
-        start = time.perf_counter()
-        work()
-        return min(first, time.perf_counter() - start), result
-    times = []
-    while len(times) < 2 or sum(times) < budget:
+    times = [time.perf_counter() - start]
+    deadline = time.perf_counter() + budget
+    while len(times) < (5 if times[-1] < 1 else 3) or time.perf_counter() < deadline:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -251,9 +251,9 @@ def _left_to_right(x: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray
     for direction in (1, -1):
         if (x[::direction][1:] >= x[::direction][:-1]).all():
             return x[::direction], y[::direction]
-    order = x.argsort()
-    if np.diff(across := x[order]).all():
-        return across, y[order]
+    distinct, places = ordering.rank(x, lower_is_positive=True)
+    if len(distinct) == len(x):
+        return distinct, np.bincount(places, y)
     for sign in (1, -1):
         order = np.lexsort((sign * y, x))
         unsettled = (np.diff(x[order]) == 0) & (np.diff(y[order]) != 0)

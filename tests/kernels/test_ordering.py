@@ -25,6 +25,7 @@ def route(request, monkeypatch):
     monkeypatch.setattr(ordering, "WORTH_LOADING", float("inf"))
     if request.param == "halves":
         monkeypatch.setattr(compiled, "WORTH_TWO_THREADS", 0)
+        monkeypatch.setattr(compiled, "FEWEST_FOR_RARE", 0)
         monkeypatch.setattr(threads, "_chosen", 2)
     if request.param == "rare":
         monkeypatch.setattr(compiled, "RARE", 1)

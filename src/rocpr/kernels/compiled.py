@@ -28,11 +28,10 @@ _NOTHING = (0.0, 0.0)
 
 
 def fold(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lower_is_positive: bool) -> Folded | Cells:
-    job, rows, positives = (
-        Job(scores, is_positive, weights, lower_is_positive),
-        len(scores),
-        np.count_nonzero(is_positive),
-    )
+    job, rows = Job(scores, is_positive, weights, lower_is_positive), len(scores)
+    if job.is_small and rows < FEWEST_FOR_RARE:
+        return _fold_whole(job)
+    positives = np.count_nonzero(is_positive)
     is_rare = rows >= FEWEST_FOR_RARE and positives <= min(rows / RARE, _MOST_RARE)
     if not job.is_small:
         sample = job.sample()
@@ -41,8 +40,7 @@ def fold(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lowe
         return _fold_rare(job)
     if rows >= WORTH_TWO_THREADS and weights is None and threads.available() > 1:
         return _fold_halves(job, (float(positives), float(rows - positives)))
-    dealt, totals = job.deal_in_two()
-    return *sweeps.fold_buckets(*dealt, 0, 2, _NOTHING, totals), *totals
+    return _fold_whole(job)
 
 
 def fold_cells(positive: FloatArray, negative: FloatArray, above: Masses, totals: Masses) -> Sums:
@@ -90,6 +88,11 @@ def running_sums(values: FloatArray, start: float, backwards: bool) -> FloatArra
 def _added(parts: list[Sums], totals: Masses) -> Folded:
     lost, found, positives = map(sum, zip(*parts, strict=True))
     return lost, found, positives, *totals
+
+
+def _fold_whole(job: Job) -> Folded:
+    dealt, totals = job.deal_in_two()
+    return sweeps.fold_buckets(*dealt, 0, 2, _NOTHING, totals) + totals
 
 
 def _fold_buckets(job: Job, sample: Array) -> Folded:

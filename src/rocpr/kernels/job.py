@@ -115,8 +115,11 @@ class Job:
     def sort(self, sample: Array | None, room: Any) -> Sorted:
         """The keys and loads in order, after which `room` is free again. A small job needs no sample."""
         dealt = (self.deal_in_two(room=room) if sample is None else self.deal(sample, room))[0]
-        bounds, tasks = (dealt.starts - dealt.starts[:, :1]).sum(axis=0), dealt.tasks()
         keys, loads = self._empty(None)
+        if sample is None:
+            size = sweeps.sort_buckets(*dealt, 0, 2, keys, loads, dealt.starts[0])
+            return Sorted(keys, loads, [Run(dealt.starts[0], dealt.edges, slice(0, size))], size)
+        bounds, tasks = (dealt.starts - dealt.starts[:, :1]).sum(axis=0), dealt.tasks()
         sizes = threads.run(lambda task: sweeps.sort_buckets(*dealt, task.start, task.stop, keys, loads, bounds), tasks)
         runs = [
             Run(bounds[task.start : task.stop + 1], dealt.edges[task], slice(end - size, end))
@@ -130,10 +133,12 @@ class Job:
 
         def read(run: Run) -> Array:
             work(run)
-            count = run.cells.stop - run.cells.start
+            start, count = run.bounds.item(0), run.cells.stop - run.cells.start
             sweeps.list_scores(keys, run.bounds, run.edges, self.code, count)
-            return keys[run.bounds[0] :][:count]
+            return keys[start : start + count]
 
+        if self.is_small and 2 * ordered.distinct > len(self.bits):
+            return self.scores_of(read(ordered.runs[0]))
         pieces = threads.run(read, ordered.runs)
         if ordered.distinct < len(self.bits) // 2:  # let go of the room that ties left unused
             return self.scores_of(np.concatenate(pieces))
