@@ -253,7 +253,9 @@ def _left_to_right(x: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray
             return x[::direction], y[::direction]
     distinct, places = ordering.rank(x, lower_is_positive=True)
     if len(distinct) == len(x):
-        return distinct, np.bincount(places, y)
+        heights = np.empty_like(y)
+        heights[places] = y
+        return distinct, heights
     for sign in (1, -1):
         order = np.lexsort((sign * y, x))
         unsettled = (np.diff(x[order]) == 0) & (np.diff(y[order]) != 0)
