@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from scipy import stats
+from scipy.special import logit
 from sklearn import metrics
 
 import rocpr
@@ -119,3 +121,35 @@ def test_pictures_take_means_of_folds(tmp_path):
     ax = rocpr.plot.roc(models)
     assert "mean ± SD of folds" in ax.get_legend().get_title().get_text()
     pyplot.close(ax.figure)
+
+
+def test_small_folds_each_lose_a_degree_of_freedom():
+    folds = rocpr.evaluate_folds(LABELS[:60], SCORES[:60], folds=np.arange(60) % 4)
+    variances = [fold.estimate(method="delong").se ** 2 for fold in folds.values()]
+    assert folds.mean.interval().se == pytest.approx(np.sqrt(sum(variances)) / 4)
+    both, cluster = {"a": SCORES, "b": OTHER}, np.arange(ROWS) % 20
+    models = rocpr.compare(LABELS, both, folds=cluster % 4, cluster=cluster)
+    assert models.difference("a", "b").degrees_of_freedom == 20 - 4
+
+
+def test_hand_till_balances_each_fold_by_its_own_classes():
+    fold = np.where(np.arange(ROWS) % 4 == 0, FOLD % 2, TOPIC % 2)
+    mean = rocpr.evaluate_classes(TOPIC, MATRIX, classes=[0, 1, 2], by=fold).mean_of_folds()
+    variances = [each.interval(average="hand-till").se ** 2 for each in mean.folds.values()]
+    assert mean.interval(average="hand-till").se == pytest.approx(np.sqrt(sum(variances)) / 2)
+
+
+def test_the_bootstrap_keeps_copies_of_a_row_together():
+    copies = np.random.default_rng(1).permutation(np.arange(200).repeat(4))
+    options = {"classes": [0, 1, 2], "by": FOLD[copies], "cluster": copies}
+    result = rocpr.evaluate_classes(TOPIC[copies], MATRIX[copies], **options)
+    alone = rocpr.evaluate_classes(TOPIC[:200], MATRIX[:200], classes=[0, 1, 2]).interval(average="micro")
+    for each in (result, result.mean_of_folds()):
+        assert each.interval(average="micro", method="bootstrap").se == pytest.approx(alone.se, rel=0.15)
+
+
+def test_a_mean_that_rests_on_a_rare_class_reaches_further():
+    topic = np.where(np.arange(ROWS) < 4, 2, TOPIC % 2)
+    found = rocpr.evaluate_classes(topic, MATRIX, classes=[0, 1, 2]).interval()
+    reach = (logit(found.high) - logit(found.value)) * found.value * (1 - found.value) / found.se
+    assert reach == pytest.approx(stats.t.isf(0.025, 3), rel=0.05)
