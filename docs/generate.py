@@ -24,13 +24,10 @@ INTERNAL = {
     "ledger",
     "model",
     "of",
-    "inputs",
-    "locate",
-    "origin",
-    "self",
     "slice_blocks",
     "warn_if_doubtful",
 }
+INTERNAL_OPTIONS = {"inputs", "locate", "origin", "self"}
 
 
 def table(header, rows):
@@ -74,7 +71,11 @@ def call(name, thing):
     if not callable(thing):
         return f"`{name}`"
     signature = inspect.signature(thing)
-    plain = [each.replace(annotation=each.empty) for each in signature.parameters.values() if each.name not in INTERNAL]
+    plain = [
+        each.replace(annotation=each.empty)
+        for each in signature.parameters.values()
+        if each.name not in INTERNAL_OPTIONS
+    ]
     return f"`{name}{signature.replace(parameters=plain, return_annotation=signature.empty)}`"
 
 

@@ -90,6 +90,13 @@ def test_a_gate_by_fold_takes_the_mean_of_the_folds(run, rows):
     assert run(shifted, f"{line} --fold site").json()["checks"][0]["value"] == pytest.approx(np.mean(alone))
 
 
+def test_a_measure_by_fold_comes_with_its_mean(run, rows):
+    line = "evaluate --score old --fold site --metric recall --threshold 1 --method exact --json"
+    _, *folds, mean = run(rows, line).json()["models"][0]["metrics"]
+    assert (mean["title"], mean["method"]) == ("Recall at 1 (mean of 3 folds)", "logit")
+    assert mean["value"] == pytest.approx(np.mean([fold["value"] for fold in folds]))
+
+
 def test_curves_by_slice_are_each_slices_own(run, rows):
     line = "curve --score old --kind pr --json"
     alone = [{"group": str(k)} | point for k in range(3) for point in run(rows.filter(site=k), line).json()["points"]]

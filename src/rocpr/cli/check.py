@@ -1,6 +1,7 @@
 """`rocpr check`."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from rocpr.cli.metrics import NO_METRICS, Metrics
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Seed
@@ -8,6 +9,9 @@ from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 from rocpr.display import Grid, as_markdown, printable
 from rocpr.errors import InputError, listing, plural
+
+if TYPE_CHECKING:
+    from rocpr.comparison.gate import Verdict
 
 _MOST_REASONS = 10
 
@@ -80,15 +84,13 @@ def check(
         by_slice, unjudged = checklist.judge_slices(subjects.slices) if breakdown.by else ([], [])
         verdicts = whole + by_slice
         failed = [verdict for verdict in verdicts if not verdict.passed]
-        reasons = [verdict.reason for verdict in failed or whole]
-        reasons[_MOST_REASONS:] = [f"and {len(reasons) - _MOST_REASONS:,} more"] * (len(reasons) > _MOST_REASONS)
-        line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(reasons)}."
+        line = _in_brief(failed or whole)
         if by_slice and not failed:
             line += f" It passes in {plural(subjects.slice_count - len(unjudged), 'slice')} too."
         if unjudged:
             said = f"Too little data to check in full: {listing([repr(label_of(key)) for key in unjudged])}."
             line += f" {said}"
-            out.notes[said] = None
+            out.note([said] if json or markdown else [])
         if json:
             out.json(
                 {
@@ -112,3 +114,11 @@ def check(
         else:
             print(printable(line))
         return int(bool(failed))
+
+
+def _in_brief(verdicts: "list[Verdict]") -> str:
+    """One line, of verdicts that all passed or all failed."""
+    reasons = [verdict.reason for verdict in verdicts[:_MOST_REASONS]]
+    if len(verdicts) > _MOST_REASONS:
+        reasons.append(f"and {len(verdicts) - _MOST_REASONS:,} more")
+    return f"{'PASS' if verdicts[0].passed else 'FAIL'}: {'; '.join(reasons)}."

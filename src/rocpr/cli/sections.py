@@ -30,21 +30,21 @@ def intervals(
     seed: int,
 ) -> Section:
     """The figures asked for: of each model on all rows, and then in each of its slices, with any `means` of folds."""
+    from rocpr.inference import blends
     from rocpr.inference.figures import for_model
 
-    how = {"method": method, "level": level, "resamples": resamples, "seed": seed}
-    results = [
-        [
-            (place, part.figure(name, **where), part.estimate(name, **how, **where))
-            for name, where in ((name, for_model(model.name, where)) for name, where in asked)
-            for place, part in [
-                ({}, model),
-                *(({"group": key}, part) for key, part in slices.items()),
-                *(({}, mean) for mean in means if mean.name == model.name),
-            ]
-        ]
-        for model, slices in zip(subjects.models, subjects.slices, strict=True)
-    ]
+    def of_model(model: Any, slices: Mapping[Any, Any]) -> list[tuple[dict[str, Any], Any, Any]]:
+        parts = [({}, model, method), *(({"group": key}, part, method) for key, part in slices.items())]
+        parts += [({}, mean, method if method in blends.METHODS else None) for mean in means if mean.name == model.name]
+        found = []
+        for name, shared in asked:
+            where = for_model(model.name, shared)
+            for place, part, own in parts:
+                estimate = part.estimate(name, method=own, level=level, resamples=resamples, seed=seed, **where)
+                found.append((place, part.figure(name, **where), estimate))
+        return found
+
+    results = list(map(of_model, subjects.models, subjects.slices))
     flat = [
         (", ".join(map(str, [model.name, *place.values()])), figure.display, each)
         for model, own in zip(subjects.models, results, strict=True)

@@ -21,6 +21,7 @@ from rocpr.inputs.rows import Rows
 from rocpr.kernels import threads
 from rocpr.results import Estimate, FloatArray, IntArray
 
+METHODS = ("logit", "delong", "wald", "bootstrap", "bca")
 _TERMS_AT_ONCE = 8
 
 
@@ -203,7 +204,7 @@ def estimate(
     """An interval for an average of areas."""
     level = check_share(level, "level", 0.95)
     check_draws(resamples, seed)
-    method = intervals.check_method(method or "logit", ("logit", "delong", "wald", "bootstrap", "bca"))
+    method = intervals.check_method(method or "logit", METHODS)
     blend.require_enough()
     blank = Estimate(blend.value(), math.nan, math.nan, math.nan, level, method)
     if method in ("bootstrap", "bca") or not blend.is_analytic:
