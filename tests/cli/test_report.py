@@ -70,3 +70,11 @@ def test_the_opening_says_whether_the_best_model_really_leads(command, tmp_path,
     data = (ROOT / "examples/data/breast_cancer.csv", "--label", "diagnosis", "--positive", "malignant")
     command("report", *data, "--score", "logistic", "--score", other, "-o", tmp_path / "r.html")
     assert f"in average precision is {verdict}" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(("level", "leads"), [("0.95", False), ("0.9", True)])
+def test_the_opening_and_the_differences_agree_at_any_level(command, level, leads):
+    options = "--label diagnosis --positive malignant --score forest --score logistic -o report.html"
+    command("report", "breast_cancer.csv", *options.split(), "--level", level)
+    assert ("in average precision is more than chance explains" in own_part()) == leads
+    assert ("than 'forest' by more than chance explains" in own_part()) == leads

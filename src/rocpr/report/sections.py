@@ -74,7 +74,8 @@ def _lead(contrasts: Contrasts) -> list[str]:
         return []
     *_, second, first = sorted(models, key=lambda name: models[name].average_precision())
     pair = next(each for each in contrast.pairs if {each.first, each.second} == {first, second})
-    verdict = "more than chance explains" if pair.adjusted_pvalue < 0.05 else "within what chance could give"
+    is_shown = pair.adjusted_pvalue < 1 - pair.difference.level
+    verdict = "more than chance explains" if is_shown else "within what chance could give"
     return [f"Its lead over {second!r} in average precision is {verdict}."]
 
 
