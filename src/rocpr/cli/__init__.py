@@ -27,8 +27,9 @@ def run(arguments: Sequence[str]) -> int:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
+    named = arguments[0] if arguments and arguments[0] in COMMANDS else None
     for position, name in enumerate(COMMANDS):
-        if not arguments or arguments[0] == name or arguments[0] not in COMMANDS:
+        if named in (None, name):
             app.command(getattr(import_module(f"rocpr.cli.{name}"), name), sort_key=position)
     spelling = on_command_line.set(True)
     try:
@@ -37,9 +38,7 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         return _fail(str(error))
     except CycloptsError as error:
-        return _fail(
-            f"{error}\nSee {' '.join(['rocpr', *(each for each in arguments[:1] if each in COMMANDS)])} --help."
-        )
+        return _fail(f"{error}\nSee {f'rocpr {named}' if named else 'rocpr'} --help.")
     except MemoryError:
         return _fail("out of memory. Free some, or give fewer rows or columns.")
     finally:

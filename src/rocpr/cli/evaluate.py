@@ -43,13 +43,10 @@ def evaluate(
     with printer() as out:
         subjects = load(data.request(files), breakdown)
         out.note(subjects.notes)
-        models, has_classes, draws = (
-            subjects.models,
-            subjects.has_classes,
-            RESAMPLES if resamples is None else resamples,
-        )
+        models, has_classes = subjects.models, subjects.has_classes
+        draws = RESAMPLES if resamples is None else resamples
         asked = metrics.asked(metrics.names(BOTH_AREAS if method else ()), subjects, threshold_is_used=not has_classes)
-        means = subjects.means_of_folds() if asked and breakdown.fold and len(subjects.by_slice()) > 1 else []
+        means = subjects.means_of_folds() if asked and breakdown.fold and len(subjects.defined) > 1 else []
         sections: list[Section] = [intervals(subjects, means, asked, method, level, draws, seed)] if asked else []
         if has_classes:
             from rocpr.multiclass.summary import Averages

@@ -67,11 +67,9 @@ def fit(
             check_output(output, inputs=source.paths)
             _check_new_columns(copied, name, fold_column)
         _check_numeric(numeric, source)
-        frame = source.read(column_kinds([label], numeric, extras, [*categorical, *keep]))
-        if frame.is_empty():
-            raise InputError(f"{source.name} has no rows. It needs a row for each case.")
+        frame = request.read(column_kinds([label], numeric, extras, [*categorical, *keep]))
         options: dict[str, Any] = dict(request.options(frame))
-        del options["prevalence"], options["lower_is_positive"]
+        del options["prevalence"], options["lower_is_positive"]  # these are about scores, and there are none yet
         result = fit_logistic(
             {cells.name: cells for cells in frame},
             label,

@@ -50,7 +50,7 @@ def report(
             subjects = load(request, breakdown)
         doubts = [str(each.message) for each in caught if each.category is DataWarning]
         out.note([*doubts, *subjects.notes])
-        has_folds = breakdown.fold and len(subjects.by_slice()) > 1
+        has_folds = breakdown.fold and len(subjects.defined) > 1
         models = subjects.means_of_folds() if has_folds else subjects.models
         by = listing(breakdown.by or [str(breakdown.fold)])
         class_slices = {f"{model.name} by {by}": own for model, own in zip(models, subjects.class_slices, strict=False)}

@@ -54,13 +54,23 @@ class Subjects(NamedTuple):
     def slice_count(self) -> int:
         return len(self.groups[0].slices.names if self.groups else self.slices[0])
 
-    def by_slice(self) -> dict[Any, list[Any]]:
-        """For each slice that has two or more classes, every model's result."""
+    @property
+    def defined(self) -> list[Any]:
+        """The slices or folds that have two or more classes."""
         first = self.slices[0]
-        return {key: [own[key] for own in self.slices] for key in first if not self.has_classes or first[key]}
+        return [key for key in first if not self.has_classes or first[key]]
+
+    def by_slice(self) -> dict[Any, list[Any]]:
+        """For each `defined` slice, every model's result."""
+        return {key: [own[key] for own in self.slices] for key in self.defined}
 
     def means_of_folds(self) -> list[Any]:
-        return [each.mean for each in self.groups] or [model.mean_of_folds() for model in self.models]
+        from rocpr.groups.mean import MeanOfFolds
+
+        return [each.mean for each in self.groups] or [
+            MeanOfFolds(model, {key: own[key] for key in self.defined})
+            for model, own in zip(self.models, self.class_slices, strict=True)
+        ]
 
     def undefined(self) -> list[str]:
         """A note on the slices that have no figures, if there are any."""

@@ -42,13 +42,15 @@ class Checklist:
             found = self._required(models[0]) if models else without_a_class.get(key, [])
             for figure, where in self.compared:
                 try:
-                    if not models:
-                        raise InputError("there is only one class")
-                    found.append(self._against(models, figure, where, len(names)))
+                    found += (
+                        [self._against(models, figure, where, len(names))]
+                        if models
+                        else self._untested(figure, "there is only one class")
+                    )
                 except InputError as reason:
-                    said = f"nothing can be shown against the baseline: {str(reason).partition('. ')[0]}"
-                    found += [Verdict(False, said, {"metric": figure, "strict": True})] * self.strict
-            unjudged += [key] * (len(found) < len(self.requirements) + len(self.compared))
+                    found += self._untested(figure, str(reason).partition(". ")[0])
+            if len(found) < len(self.requirements) + len(self.compared):
+                unjudged.append(key)
             verdicts += [
                 Verdict(passed, f"in slice {label_of(key)!r}, {reason}", details | {"group": key})
                 for passed, reason, details in found
@@ -64,6 +66,11 @@ class Checklist:
         how: dict[str, Any] = {name: getattr(self, name) for name in ("margin", "confidence", "strict", "seed")}
         return against_baseline(Comparison(models), figure, where, among=1 + slices, **how)
 
+    def _untested(self, figure: str, why: str) -> list[Verdict]:
+        """Where no test is possible, only a strict gate has a verdict."""
+        said = f"nothing can be shown against the baseline: {why}"
+        return [Verdict(False, said, {"metric": figure, "strict": True})] if self.strict else []
+
     def _without_a_class(self, groups: Groups) -> dict[Any, list[Verdict]]:
         """A slice with one class has no areas, but may well have a recall or a false positive rate."""
         found: dict[Any, list[Verdict]] = {key: [] for key in groups.slices.names if key not in groups}
@@ -71,12 +78,10 @@ class Checklist:
             figure = groups.overall.figure(requirement.figure, **for_model(groups.name, where))
             if figure.measure is None or figure.threshold is None:
                 continue
-            for key, value in zip(
-                groups.slices.names, figure.measure(groups.counts_at(figure.threshold)[1]), strict=True
-            ):
+            values = figure.measure(groups.counts_at(figure.threshold)[1])
+            why = "a slice with one class has no intervals" if requirement.end else ""
+            for key, value in zip(groups.slices.names, values, strict=True):
                 if key in found and not math.isnan(value):
-                    value, why = (
-                        (math.nan, "a slice with one class has no intervals") if requirement.end else (value, "")
-                    )
-                    found[key].append(requirement.verdict(groups.name, figure, value, self.confidence, why))
+                    shown = math.nan if requirement.end else value
+                    found[key].append(requirement.verdict(groups.name, figure, shown, self.confidence, why))
         return found

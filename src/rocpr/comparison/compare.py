@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Unpack
 
 from rocpr.comparison.dominance import Dominance, dominance
-from rocpr.display import Block, Shown
+from rocpr.display import Block, Shown, pvalue, signed
 from rocpr.errors import InputError, unknown, warn
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
@@ -38,10 +38,16 @@ class Pairing(NamedTuple):
         names = {"first": self.first, "second": self.second}
         return names | self.difference.to_dict() | {"adjusted_pvalue": self.adjusted_pvalue}
 
+    def cells(self, *, with_adjusted: bool) -> list[str]:
+        """A table's row: the names, the difference, its interval and its p-value."""
+        gap = self.difference
+        cells = [f"{self.first} - {self.second}", signed(gap.value), gap.span(), pvalue(gap.pvalue)]
+        return [*cells, pvalue(self.adjusted_pvalue)] if with_adjusted else cells
+
 
 def adjusted(names: Sequence[tuple[str, str]], found: Sequence[Difference]) -> list[Pairing]:
     pvalues = differences.holm([each.pvalue for each in found]).tolist()
-    return [Pairing(*pair, each, pvalue) for pair, each, pvalue in zip(names, found, pvalues, strict=True)]
+    return [Pairing(*pair, each, holm) for pair, each, holm in zip(names, found, pvalues, strict=True)]
 
 
 class Comparison(Mapping[str, Member], Shown, Generic[Member]):

@@ -49,7 +49,7 @@ class Requirement(NamedTuple):
                 f"cannot read the requirement {text!r}. Write it like 'roc_auc>=0.8' or 'recall.low>=0.7', "
                 "in quotes, so that the shell leaves the > alone."
             )
-        figures.canonical(match["name"])
+        figures.canonical(match["name"])  # refuses a misspelt name before any file is read
         return cls(match["name"], match["end"], match["relation"], limit)
 
     def judge(
@@ -120,13 +120,14 @@ def against_baseline(
         (True, True): "is shown to be no worse than",
         (True, False): "may be worse than",
     }
+    ours, theirs = new.value(), baseline.value()
     by = f" by more than {margin:g}" if margin else ""
     limit = f"at {'least' if side == 'greater' else 'most'} {signed(bound)} with {percent(confidence)} confidence"
     reason = (
-        f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {new.figure.display} is {number(new.value())} "
-        f"against {number(baseline.value())}, a difference of {signed(gap.value)} and {limit}"
+        f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {new.figure.display} is {number(ours)} "
+        f"against {number(theirs)}, a difference of {signed(gap.value)} and {limit}"
     )
-    details = {"metric": new.figure.name, "value": new.value(), "baseline": baseline.value(), "margin": margin}
+    details = {"metric": new.figure.name, "value": ours, "baseline": theirs, "margin": margin}
     reason += f" ({caution[0].lower()}{caution[1:-1]})" if (caution := new.caution()) else ""
     return Verdict(passed, reason, details | {"strict": strict, "difference": gap})
 

@@ -1,12 +1,12 @@
 """Differences between models within each slice."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from rocpr.comparison.compare import Comparison, Pairing, adjusted
-from rocpr.comparison.summary import BOTH_AREAS, Asked
-from rocpr.display import Block, Grid, Shown, percent, pvalue, signed
+from rocpr.comparison.summary import Asked
+from rocpr.display import Block, Grid, Shown, percent
 from rocpr.errors import InputError, listing
 from rocpr.groups.ledger import label_of
 from rocpr.inference.differences import HowToTest
@@ -19,8 +19,8 @@ class SlicedContrasts(Shown):
     """Holm's correction is over all slices and pairs, since among many slices some differ by chance."""
 
     slices: Mapping[Any, Comparison[Any]]
-    asked: Asked = BOTH_AREAS
-    test: HowToTest = field(default_factory=HowToTest)
+    asked: Asked
+    test: HowToTest
 
     @cached
     def _results(self) -> list[tuple[Figure, list[tuple[Any, Pairing]], list[str]]]:
@@ -60,10 +60,7 @@ class SlicedContrasts(Shown):
         blocks: list[Block] = []
         for figure, pairs, said in self._results:
             interval = f"{percent(self.test.get('level', 0.95))} interval"
-            rows = [
-                [label_of(key), f"{one} - {other}", signed(gap.value), gap.span(), pvalue(gap.pvalue), pvalue(holm)]
-                for key, (one, other, gap, holm) in pairs
-            ]
+            rows = [[label_of(key), *pair.cells(with_adjusted=True)] for key, pair in pairs]
             header = ["In each slice", figure.display, "Difference", interval, "p", "Holm's p"]
             blocks += [Grid(header, rows, left=2) if rows else "", " ".join(said)]
         return blocks

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from rocpr.comparison.compare import Comparison, Pairing, adjusted
-from rocpr.display import Block, Grid, Shown, number, p_equals, percent, pvalue, signed
+from rocpr.display import Block, Grid, Shown, number, p_equals, percent
 from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, Summary, describe, facts
@@ -50,10 +50,7 @@ class Contrast(NamedTuple):
             return [f"{self.figure.display} cannot be compared: {self.reason}."]
         several, first = len(self.pairs) > 1, self.pairs[0].difference
         header = [self.figure.display, "Difference", f"{percent(first.level)} interval", "p", *["Holm's p"] * several]
-        rows = [
-            [f"{one} - {other}", signed(gap.value), gap.span(), pvalue(gap.pvalue), *[pvalue(holm)] * several]
-            for one, other, gap, holm in self.pairs
-        ]
+        rows = [pair.cells(with_adjusted=several) for pair in self.pairs]
         said = [_hypothesis(first), *(self._verdict(pair) for pair in self.pairs if not several)]
         if self.joint is not None:
             freedom = self.joint.degrees_of_freedom

@@ -36,7 +36,7 @@ def class_models(
     truths = [str(label)] if label_prefix is None else list(columns[label_prefix].values())
     scores = [name for prefix in prefixes for name in columns[prefix].values()]
     request.require_room(len(scores), len(keys) + len(truths))
-    frame = source.read(column_kinds(truths, scores, extras, keys))
+    frame = request.read(column_kinds(truths, scores, extras, keys))
 
     def read(prefix: str) -> dict[str, Any]:
         return {name: frame.get_column(column) for name, column in columns[prefix].items()}

@@ -82,13 +82,18 @@ class Request:
         columns = self._columns(keys, taken) if keys or taken else self._own_columns
         self.require_room(len(columns.scores), len(keys))
         with ordering.loading_meanwhile(source.estimated_rows() * len(columns.scores)):
-            frame = source.read(columns.wanted)
-        if frame.is_empty():
-            raise InputError(f"{source.name} has no rows. It needs a row for each case.")
+            frame = self.read(columns.wanted)
         rows = self._prepare(frame, columns, **how)
         rows.notes = (*columns.notes, *rows.notes)
         turned = self.lower_is_positive_for
         return rows.turned_for([source.resolve(name) for name in ([turned] if isinstance(turned, str) else turned)])
+
+    def read(self, wanted: dict[str, Kind]) -> pl.DataFrame:
+        """Every row of these columns, of which there must be some."""
+        frame = self.source.read(wanted)
+        if frame.is_empty():
+            raise InputError(f"{self.source.name} has no rows. It needs a row for each case.")
+        return frame
 
     def extra_columns(self) -> dict[str, str]:
         """The file's column for each of weights, counts and cluster that was given."""
