@@ -153,3 +153,31 @@ def test_what_cannot_be_done_is_refused(run, rows, tmp_path, line, said):
 def test_resamples_that_are_never_drawn_are_remarked_on(run, rows, line):
     assert "--resamples had no effect" in run(rows, f"{line} --resamples 50").err
     assert not run(rows, f"{line} --resamples 50 --method bootstrap").err
+
+
+@pytest.mark.parametrize("how", ["--missing drop --score gaps", "--weight mass --score new"])
+def test_a_slice_that_loses_every_row_is_named_and_fails_a_strict_gate(run, rows, how):
+    is_here = pl.col("site") < 2
+    rows = rows.with_columns(gaps=pl.when(is_here).then("new"), mass=is_here.cast(int))
+    for line in ("evaluate --by site", "evaluate --fold site", "curve --by site", "threshold --by site"):
+        assert "No rows are left of '2'" in run(rows, f"{line} {how}").err
+    for rule in ("--require roc_auc>0.7", "--baseline old"):
+        done = run(rows, f"check {how} {rule} --by site")
+        assert (done.status, "in 2 slices too. Too little data to check in full: '2'." in done.out) == (0, True)
+        done = run(rows, f"check {how} {rule} --by site --strict")
+        assert (done.status, done.out.count("in slice"), "no rows are left" in done.out) == (1, 1, True)
+
+
+def test_a_slice_of_classes_that_loses_every_row_fails_a_strict_gate(run, rows):
+    rows = rows.with_columns(y=pl.when(pl.col("site") < 2).then(pl.col("y").cast(int)), p_0="low", p_1="new")
+    line = "check --score-prefix p_ --missing drop --by site --require roc_auc>0.7"
+    assert run(rows, line).status == 0
+    assert "FAIL: in slice '2', roc_auc > 0.7 cannot be checked: no rows" in run(rows, f"{line} --strict").out
+
+
+def test_a_strict_gate_fails_for_a_figure_that_a_slice_lacks(run, rows):
+    rows = pl.concat([rows, rows.filter("y").head(8).with_columns(old=9.0, site=pl.lit(7, pl.Int64))])
+    line = "check --score old --by site --threshold 0 --strict --require recall>=0.5"
+    assert run(rows, line).status == 0
+    assert "in slice '7', fpr <= 0.9 cannot be checked" in run(rows, f"{line} --require fpr<=0.9").out
+    assert run(rows, "check --score old --strict --require roc_auc>0.5").status == 2

@@ -146,3 +146,15 @@ def test_folds_are_averaged_vertically_and_by_threshold():
     )
     assert folds.pooled.roc_auc() == rocpr.roc_auc(labels, scores)
     assert "Rows pooled   Mean of 3 folds" in str(folds)
+
+
+def test_a_slice_that_loses_every_row_is_named():
+    days = [datetime.date(2026, month, day) for month, day in [(1, 1), (1, 1), (1, 2), (2, 1), (1, 1), (3, 1)]]
+    by = {"site": ["a", "a", "a", "a", "b", None], "day": days}
+    with pytest.warns(rocpr.DataWarning, match="No rows are left of 'a, 2026-02-01' and 'b, 2026-01-01':"):
+        rocpr.evaluate_groups([0, 1, 0, 1, 0, 1], [1, 2, None, None, None, 3], by=by, period="month", missing="drop")
+
+
+def test_a_category_that_no_row_has_is_not_reported_as_lost():
+    by = pl.Series(["a", "a", "a"], dtype=pl.Enum(["a", "b"]))
+    assert not rocpr.evaluate_groups([0, 1, 0], [1, 2, None], by=by, missing="drop").slices.emptied

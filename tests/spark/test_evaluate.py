@@ -140,3 +140,11 @@ def test_slices_are_those_of_evaluate_groups(spark, monkeypatch):
     assert (found.overall.rows, found.overall.dropped) == (599, 1)
     for threshold in (0.5, dict(zip(expected, (0.3, 0.1, 1.0), strict=True))):
         assert_frame_equal(found.table(threshold), expected.table(threshold), rel_tol=1e-9, abs_tol=0)
+
+
+def test_a_slice_that_loses_every_row_is_named(spark):
+    columns = {"y": [0, 1, 0, 1, 1, 0], "p": [0.1, 0.2, None, None, 0.5, 0.6], "w": [1, 2, 1, 1, 0, 1]}
+    frame = on_spark(spark, columns | {"site": ["a", "a", "a", "b", "c", None]})
+    with pytest.warns(rocpr.DataWarning, match="No rows are left of 'b' and 'c':"):
+        groups = rocpr.spark.evaluate(frame, **COLUMNS, weights="w", by="site", missing="drop")
+    assert groups.table().select("group", "rows", "roc_auc").rows() == [("a", 2, 1.0)]

@@ -41,20 +41,23 @@ def check(
         baseline: The column, or with --score-prefix the prefix, to compare with on --metric (average_precision).
         margin: How much worse than the baseline is tolerated. The default is 0.
         confidence: How sure a verdict against the baseline, or a bound, must be. The default is 0.95.
-        strict: Fail unless the model is shown not to be worse, rather than when it is shown to be.
+        strict: Fail unless the model is shown not to be worse, rather than when it is shown to be. With --by,
+            also fail for a slice that has too little data to check.
         markdown: Print a Markdown summary.
     """
     from rocpr.comparison.checklist import Checklist
     from rocpr.comparison.gate import Requirement
     from rocpr.evaluation.summary import Summary
-    from rocpr.groups.ledger import label_of
+    from rocpr.inputs.slices import label_of
     from rocpr.multiclass.summary import Averages
 
     requirements = [Requirement.parse(text) for text in require or ()]
     if not requirements and baseline is None:
         raise InputError("there is nothing to check. Give --require 'roc_auc>=0.8', or --baseline COLUMN, or both.")
-    if baseline is None and (margin is not None or strict or metrics.metric):
-        raise InputError("--metric, --margin and --strict are for the comparison with a --baseline. Name one.")
+    if baseline is None and (margin is not None or metrics.metric):
+        raise InputError("--metric and --margin are for the comparison with a --baseline. Name one.")
+    if baseline is None and strict and not breakdown.by:
+        raise InputError("--strict is for the comparison with a --baseline, or for slices. Add --baseline or --by.")
     if confidence is not None and baseline is None and not any(each.end for each in requirements):
         raise InputError("--confidence is for a --baseline, or a bound such as 'roc_auc.low>=0.8'. Add one.")
     confidence = 0.95 if confidence is None else confidence
@@ -80,13 +83,14 @@ def check(
         judged = subjects.means_of_folds() if breakdown.fold else models
         out.note([*judged[0].notes, *(subjects.undefined() if breakdown.fold else ())])
 
-        whole = checklist.judge(judged, subjects.slice_count if breakdown.by else 0)
-        by_slice, unjudged = checklist.judge_slices(subjects.slices) if breakdown.by else ([], [])
+        names = subjects.slice_names if breakdown.by else []
+        whole = checklist.judge(judged, len(names))
+        by_slice, unjudged = checklist.judge_slices(subjects.slices, names) if names else ([], [])
         verdicts = whole + by_slice
         failed = [verdict for verdict in verdicts if not verdict.passed]
         line = _in_brief(failed or whole)
         if by_slice and not failed:
-            line += f" It passes in {plural(subjects.slice_count - len(unjudged), 'slice')} too."
+            line += f" It passes in {plural(len(names) - len(unjudged), 'slice')} too."
         if unjudged:
             said = f"Too little data to check in full: {listing([repr(label_of(key)) for key in unjudged])}."
             line += f" {said}"

@@ -50,7 +50,7 @@ def curve(
     import polars as pl
 
     from rocpr.files.write import write_frames
-    from rocpr.groups.ledger import label_of
+    from rocpr.inputs.slices import label_of
     from rocpr.outputs import check_output
 
     if (x is None) != (y is None) or (kind and x):

@@ -10,8 +10,10 @@ from rocpr.comparison.gate import Requirement, Verdict, against_baseline
 from rocpr.comparison.summary import Asked
 from rocpr.errors import InputError
 from rocpr.groups.evaluate import Groups
-from rocpr.groups.ledger import label_of
 from rocpr.inference.figures import for_model
+from rocpr.inputs.slices import label_of
+
+_NO_TEST = "nothing can be shown against the baseline"
 
 
 @dataclass(frozen=True)
@@ -32,32 +34,46 @@ class Checklist:
         """The verdicts on all rows, given how many slices are tested too."""
         return self._required(models[0]) + [self._against(models, *each, slices) for each in self.compared]
 
-    def judge_slices(self, sliced: Sequence[Mapping[Any, Any]]) -> tuple[list[Verdict], list[Any]]:
-        """The verdicts in each slice, and the slices that have too little data for some of them."""
+    def judge_slices(
+        self, sliced: Sequence[Mapping[Any, Any]], names: Sequence[Any]
+    ) -> tuple[list[Verdict], list[Any]]:
+        """The verdicts in each named slice, and the slices that have too little data for some of them.
+
+        `sliced` has each model's results by slice, as far as there are any. What cannot be checked fails if `strict`.
+        """
         first, verdicts, unjudged = sliced[0], [], []
-        names = first.slices.names if isinstance(first, Groups) else list(first)
         without_a_class = self._without_a_class(first) if isinstance(first, Groups) else {}
         for key in names:
-            models = [each[key] for each in sliced] if first.get(key) else []
-            found = self._required(models[0]) if models else without_a_class.get(key, [])
-            for figure, where in self.compared:
-                try:
-                    found += (
-                        [self._against(models, figure, where, len(names))]
-                        if models
-                        else self._untested(figure, "there is only one class")
-                    )
-                except InputError as reason:
-                    found += self._untested(figure, str(reason).partition(". ")[0])
-            if len(found) < len(self.requirements) + len(self.compared):
+            if first.get(key):
+                found, lacking = self._in_slice([each[key] for each in sliced], len(names))
+            else:
+                why = "there is only one class" if key in first or key in without_a_class else "no rows are left"
+                own = without_a_class.get(key, {})
+                found = list(own.values())
+                lacking = [
+                    _unchecked(each.figure, f"{each} cannot be checked", why)
+                    for place, (each, _) in enumerate(self.requirements)
+                    if place not in own
+                ] + [_unchecked(figure, _NO_TEST, why) for figure, _ in self.compared]
+            if lacking:
                 unjudged.append(key)
             verdicts += [
                 Verdict(passed, f"in slice {label_of(key)!r}, {reason}", details | {"group": key})
-                for passed, reason, details in found
+                for passed, reason, details in (found + lacking if self.strict else found)
             ]
         if not verdicts:
             raise InputError("no slice has enough of both classes to be checked. Slice more coarsely.")
         return verdicts, unjudged
+
+    def _in_slice(self, models: Sequence[Any], slices: int) -> tuple[list[Verdict], list[Verdict]]:
+        """The verdicts, and the tests that there are too few rows for."""
+        found, lacking = self._required(models[0]), []
+        for figure, where in self.compared:
+            try:
+                found.append(self._against(models, figure, where, slices))
+            except InputError as reason:
+                lacking.append(_unchecked(figure, _NO_TEST, str(reason).partition(". ")[0]))
+        return found, lacking
 
     def _required(self, model: Any) -> list[Verdict]:
         return [each.judge(model, where, self.confidence, self.seed) for each, where in self.requirements]
@@ -66,15 +82,10 @@ class Checklist:
         how: dict[str, Any] = {name: getattr(self, name) for name in ("margin", "confidence", "strict", "seed")}
         return against_baseline(Comparison(models), figure, where, among=1 + slices, **how)
 
-    def _untested(self, figure: str, why: str) -> list[Verdict]:
-        """Where no test is possible, only a strict gate has a verdict."""
-        said = f"nothing can be shown against the baseline: {why}"
-        return [Verdict(False, said, {"metric": figure, "strict": True})] if self.strict else []
-
-    def _without_a_class(self, groups: Groups) -> dict[Any, list[Verdict]]:
-        """A slice with one class has no areas, but may well have a recall or a false positive rate."""
-        found: dict[Any, list[Verdict]] = {key: [] for key in groups.slices.names if key not in groups}
-        for requirement, where in self.requirements if found else ():
+    def _without_a_class(self, groups: Groups) -> dict[Any, dict[int, Verdict]]:
+        """By slice, and by the requirement's place. With one class there are no areas, but there may be a recall."""
+        found: dict[Any, dict[int, Verdict]] = {key: {} for key in groups.slices.names if key not in groups}
+        for place, (requirement, where) in enumerate(self.requirements if found else ()):
             figure = groups.overall.figure(requirement.figure, **for_model(groups.name, where))
             if figure.measure is None or figure.threshold is None:
                 continue
@@ -83,5 +94,9 @@ class Checklist:
             for key, value in zip(groups.slices.names, values, strict=True):
                 if key in found and not math.isnan(value):
                     shown = math.nan if requirement.end else value
-                    found[key].append(requirement.verdict(groups.name, figure, shown, self.confidence, why))
+                    found[key][place] = requirement.verdict(groups.name, figure, shown, self.confidence, why)
         return found
+
+
+def _unchecked(figure: str, what: str, why: str) -> Verdict:
+    return Verdict(False, f"{what}: {why}", {"metric": figure, "strict": True})

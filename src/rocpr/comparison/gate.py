@@ -52,6 +52,9 @@ class Requirement(NamedTuple):
         figures.canonical(match["name"])  # refuses a misspelt name before any file is read
         return cls(match["name"], match["end"], match["relation"], limit)
 
+    def __str__(self) -> str:
+        return f"{self.figure}{f'.{self.end}' if self.end else ''} {self.relation} {self.limit}"
+
     def judge(
         self, model: Evaluation | Multiclass | MeanOfFolds, where: Mapping[str, Any], confidence: float, seed: int
     ) -> Verdict:

@@ -8,9 +8,9 @@ from rocpr.comparison.compare import Comparison, Pairing, adjusted
 from rocpr.comparison.summary import Asked
 from rocpr.display import Block, Grid, Shown, percent
 from rocpr.errors import InputError, listing
-from rocpr.groups.ledger import label_of
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
+from rocpr.inputs.slices import label_of
 from rocpr.results import cached
 
 

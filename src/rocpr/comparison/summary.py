@@ -12,10 +12,10 @@ from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, Summary, describe, facts
 from rocpr.groups.evaluate import Groups
-from rocpr.groups.ledger import label_of
 from rocpr.groups.mean import MeanOfFolds
 from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
+from rocpr.inputs.slices import label_of
 from rocpr.multiclass.summary import Averages
 from rocpr.results import Difference, JointTest, cached
 

@@ -14,10 +14,10 @@ from rocpr.errors import InputError, listing, unknown
 from rocpr.evaluation.evaluate import Evaluation, model_name
 from rocpr.evaluation.summary import HEADLINES, POINT_COLUMNS, describe
 from rocpr.groups import batches
-from rocpr.groups.ledger import AREAS, COUNTS, Ledger, Spread, entry_of, label_of
+from rocpr.groups.ledger import AREAS, COUNTS, Ledger, Spread, entry_of
 from rocpr.inputs.masses import check_share
 from rocpr.inputs.rows import Options, Rows, one_class, prepare
-from rocpr.inputs.slices import Period, Slices, as_keys
+from rocpr.inputs.slices import Period, Slices, as_keys, label_of
 from rocpr.kernels import threads
 from rocpr.measures import Confusion, lookup
 from rocpr.points import OperatingPoint
@@ -45,7 +45,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
     def __init__(self, rows: Rows, model: str, by: tuple[str, ...], period: Period | None = None) -> None:
         rows = rows.of_model(model)
         self.name, self.by, self._all = model, by, rows
-        self.slices = Slices(rows.keys, period)
+        self.slices = Slices.of(rows, period)
         # A stated prevalence is that of all rows: each slice's negatives are rescaled alike, and it keeps its own.
         masses = rows.masses()
         totals = (

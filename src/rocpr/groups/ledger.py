@@ -11,6 +11,7 @@ from rocpr.errors import listing
 from rocpr.evaluation.certainty import Certainty
 from rocpr.evaluation.summary import HEADLINES, headline_header
 from rocpr.inputs.rows import Rows
+from rocpr.inputs.slices import label_of
 from rocpr.results import Array, FloatArray, whole_if_exact
 
 if TYPE_CHECKING:
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
 
 COUNTS = ("rows", "positives", "negatives")
 AREAS = tuple(each.name + end for each in HEADLINES for end in ("", "_low", "_high"))
-
-
-def label_of(name: Any) -> str:
-    return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
 class Spread(NamedTuple):

@@ -120,10 +120,9 @@ def prepare_classes(
         ]
     else:
         truth, classes = _places(*label_keys[0], classes, origin.as_typed)
-    checked, shared = (
-        iter(rows.scores.values()),
-        replace(rows, scores={}, units=(rows.units[1],) * 2, keys=rows.keys[len(truths) :]),
-    )
+    checked = iter(rows.scores.values())
+    shared = replace(rows, scores={}, units=(rows.units[1],) * 2)
+    shared.keys, shared.keys_left_out = rows.keys[len(truths) :], rows.keys_left_out[len(truths) - 1 :]
     return {name: ClassRows(shared, {label: next(checked) for label in classes}, truth) for name in columns}
 
 

@@ -68,6 +68,8 @@ class Rows:
     counts: FloatArray | None = None
     cluster: Array | None = None
     keys: tuple[Key, ...] = ()
+    keys_left_out: tuple[Key, ...] = ()
+    """The `keys` of the rows that are gone, with a place of -1 where the key itself was missing."""
     kept: BoolArray | None = None
     """Which of the rows that came in are here, or None for all."""
     dropped: int = 0
@@ -135,7 +137,7 @@ class Rows:
         """Some of these rows, as if only they had been given."""
         some = self.map(lambda column: column.take(chosen))
         some.given, some.kept, some.dropped, some.notes = len(chosen), None, 0, ()
-        some.part_of = self.is_positive, chosen
+        some.part_of, some.keys_left_out = (self.is_positive, chosen), ()
         return some
 
     def owned(self) -> "Rows":
@@ -306,12 +308,13 @@ def _complete_rows(
 
 
 def _with_extras(rows: Rows, extras: list[tuple[str, str, Column]], kept: BoolArray | None, origin: Origin) -> Rows:
-    weight_range = 1.0, 1.0
+    weight_range, keys = (1.0, 1.0), []
     for role, name, column in extras:
         if role == "cluster":
             rows.cluster = encode(column)[0]
         elif role == "by":
             rows.keys += (Key(*encode(column)),)
+            keys.append((rows.keys[-1], column.missing))
         elif not len(column.values):
             setattr(rows, role, np.empty(0))
         else:
@@ -325,7 +328,7 @@ def _with_extras(rows: Rows, extras: list[tuple[str, str, Column]], kept: BoolAr
     if kept is not None:
         places = kept.nonzero()[0]
         rows = rows.map(lambda column: column.take(places))
-        rows.kept = kept
+        rows.kept, rows.keys_left_out = kept, tuple(_left_out(key, missing, ~kept) for key, missing in keys)
     if rows.weights is not None and len(rows.weights):
         if kept is not None:
             weight_range = masses.extremes(rows.weights)
@@ -333,6 +336,11 @@ def _with_extras(rows: Rows, extras: list[tuple[str, str, Column]], kept: BoolAr
         if max(rows.units) > 1:
             _keep_totals_finite(rows)
     return rows
+
+
+def _left_out(key: Key, missing: BoolArray | None, is_gone: BoolArray) -> Key:
+    places = key.places[is_gone].astype(np.intp)
+    return Key(places if missing is None else np.where(missing[is_gone], -1, places), key.levels)
 
 
 def _keep_totals_finite(rows: Rows) -> None:

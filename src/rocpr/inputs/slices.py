@@ -6,9 +6,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from rocpr.errors import InputError, option, unknown
+from rocpr.errors import InputError, listing, option, unknown, warn
 from rocpr.inputs.columns import Column, encode, named_columns
-from rocpr.inputs.rows import Key
+from rocpr.inputs.rows import Key, Rows
 from rocpr.results import IntArray, cached
 
 Period = Literal["day", "week", "month"]
@@ -31,11 +31,33 @@ def as_keys(by: Any) -> dict[str, Any]:
     return dict(zip(map(str, names), columns, strict=True))
 
 
+def label_of(name: Any) -> str:
+    return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
 class Slices:
     """The distinct values of some keys, in order, and the rows that have each.
 
     Dates and times are cut to the start of their `period`: the day by default. A week starts on Monday.
     """
+
+    emptied: Sequence[Any] = ()
+    """Slices that are not among `names`, since all of their rows were left out."""
+
+    @classmethod
+    def of(cls, rows: Rows, period: Period | None = None) -> "Slices":
+        """The slices of checked rows, with a warning if any is `emptied`."""
+        slices = cls(rows.keys, period)
+        if rows.keys_left_out:
+            is_named = np.all([key.places >= 0 for key in rows.keys_left_out], axis=0)
+            left_out, here = [Key(key.places[is_named], key.levels) for key in rows.keys_left_out], set(slices.names)
+            slices.emptied = [name for name in cls(left_out, period).names if name not in here]
+        if slices.emptied:
+            warn(
+                f"No rows are left of {listing([repr(label_of(name)) for name in slices.emptied])}: "
+                "every one has a missing value, or a weight or count of zero."
+            )
+        return slices
 
     def __init__(self, keys: Sequence[Key], period: Period | None = None) -> None:
         if period is not None and period not in get_args(Period):

@@ -141,7 +141,7 @@ class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
         """The results within each value of `by=`, such as each fold."""
         if not self.data.rows.keys:
             raise InputError("there is nothing to slice by. Pass by= to rocpr.evaluate_classes.")
-        slices = Slices(self.data.rows.keys, period)
+        slices = Slices.of(self.data.rows, period)
         return {key: Multiclass(self.name, self.data.take(slices.rows_of(k))) for k, key in enumerate(slices.names)}
 
     def mean_of_folds(self) -> MeanOfFolds:

@@ -9,7 +9,8 @@ import numpy as np
 from rocpr.display import Block, Grid, Shown, number
 from rocpr.errors import plural
 from rocpr.evaluation.summary import HEADLINES, headline_header
-from rocpr.groups.ledger import Ledger, Spread, label_of
+from rocpr.groups.ledger import Ledger, Spread
+from rocpr.inputs.slices import label_of
 from rocpr.multiclass.averages import AVERAGES, Average
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.results import Estimate, cached

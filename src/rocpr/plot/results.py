@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 from rocpr.errors import InputError, listing
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.groups.evaluate import Groups
-from rocpr.groups.ledger import label_of
 from rocpr.groups.mean import MeanOfFolds
+from rocpr.inputs.slices import label_of
 from rocpr.points import OperatingPoint
 from rocpr.results import Threshold
 

@@ -42,7 +42,9 @@ class SparkGroups(Groups):
         if sum(totals["counts"].to_pylist()) != sum(basis.observations):
             raise changed()
         rules = {"lower_is_positive": basis.lower_is_positive, "prevalence": basis.prevalence}
-        rows = checked(totals, names | {"counts": "counts"}, **rules)
+        is_whole = sum(totals["rows"].to_pylist()) == overall.rows + overall.dropped
+        named = totals if is_whole else _with_left_out(totals, frame, self._keys)
+        rows = checked(named, names | {"counts": "counts"}, **rules)
         super().__init__(rows, overall.name, tuple(names[key] for key in self._keys), period)
         self.overall = overall
         self._sizes = np.bincount(self.slices.places, totals["rows"].to_numpy()).astype(np.intp)
@@ -147,3 +149,11 @@ def _class_totals(frame: DataFrame, keys: list[str]) -> pa.Table:
     if "weights" in frame.columns:
         sums.append((F.sum(F.col("weights").cast("double") * counts) / F.sum(counts)).alias("weights"))
     return frame.groupBy("label", *keys).agg(*sums).toArrow()
+
+
+def _with_left_out(totals: pa.Table, frame: DataFrame, keys: list[str]) -> pa.Table:
+    """With a row of count zero for each slice that lost rows, so that one which lost them all is reported."""
+    found = frame.where(~_is_used(frame) & _is_used(frame.select(*keys))).select(*keys).distinct().toArrow()
+    for field in totals.drop_columns(keys).schema:
+        found = found.append_column(field, pa.array(np.zeros(len(found))).cast(field.type))
+    return pa.concat_tables([totals, found], promote_options="default")
