@@ -1,5 +1,7 @@
 """Slices, folds, and thresholds or directions that differ by model, against the same command on plainer files."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -181,3 +183,59 @@ def test_a_strict_gate_fails_for_a_figure_that_a_slice_lacks(run, rows):
     assert run(rows, line).status == 0
     assert "in slice '7', fpr <= 0.9 cannot be checked" in run(rows, f"{line} --require fpr<=0.9").out
     assert run(rows, "check --score old --strict --require roc_auc>0.5").status == 2
+
+
+@pytest.mark.parametrize("flag", ["--by", "--fold"])
+def test_a_shortened_table_says_what_it_shows_and_what_it_cannot(run, rows, flag):
+    alone = rows.with_columns(site=pl.when(pl.int_range(ROWS) < 50).then(pl.int_range(ROWS) + 3).otherwise("site"))
+    said = " ".join(run(alone, f"evaluate --score old {flag} site").out.split())
+    assert "Of 53 slices, these are the 3 weakest that have an interval" in said
+    assert "undefined, as there are no positives" in said
+
+
+def test_evaluate_shows_the_mean_of_folds_that_a_gate_judges(run, rows):
+    is_rare = (pl.int_range(ROWS) < 30) & (pl.col("site") < 2)
+    rows = rows.with_columns(
+        y=pl.when(is_rare).then(2).otherwise(pl.col("y").cast(int)), p_0="low", p_1="new", p_2="old"
+    )
+    line = "--score-prefix p_ --fold site"
+    gate = run(rows, f"check {line} --require average_precision>0 --json").json()["checks"][0]["value"]
+    (model,) = run(rows, f"evaluate {line} --json").json()["models"]
+    shown = model["between_folds"]["average_precision"]
+    assert shown["low"] < shown["mean"] == gate < shown["high"]
+    assert abs(gate - np.mean([each["average_precision"]["value"] for each in model["groups"]])) > 0.02
+    assert re.search(f"Mean of 3 folds .* {gate:.3f} ", run(rows, f"evaluate {line}").out)
+
+
+def test_a_slice_too_small_to_resample_keeps_its_threshold_and_is_named(run, rows):
+    few = pl.concat([rows, rows.unique("y").with_columns(site=pl.lit(7, pl.Int64))])
+    done = run(few, "threshold --score old --by site --resamples 50 --json")
+    assert "No figures for new data for slice '7'" in done.err
+    assert [each["new_data"] is None for each in done.json()["models"]] == [False, False, False, True]
+    assert run(few.filter(site=7), "threshold --score old --resamples 50").status == 2
+
+
+def test_the_plain_interval_has_one_name_for_folds_and_their_mean(run, rows):
+    (model,) = run(rows, "evaluate --score old --fold site --method delong --json").json()["models"]
+    named = {(each["metric"], each["method"]) for each in model["metrics"]}
+    assert named == {("roc_auc", "delong"), ("average_precision", "wald")}
+
+
+def test_rows_of_no_weight_are_accounted_for(run, rows):
+    rows = rows.with_columns(mass=(pl.col("site") < 2).cast(int), p_0="low", p_1="new", p_2="old")
+    assert run(rows, "evaluate --score old --weight mass").out.startswith("600 rows standing for 400:")
+    done = run(rows.cast({"y": int}), "evaluate --score-prefix p_ --weight mass --json")
+    assert [each["rows"] for each in done.json()["models"][0]["classes"]] == [600, 600, 600]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("plot --by site --fp-cost 1 --fn-cost new -o {}", "leave out --by"),
+        ("plot --kind det --cluster site -o {}", "--kind det has none"),
+        ("threshold --resamples 0 --level 0.9", "are for the figures on new data"),
+    ],
+)
+def test_what_could_have_no_effect_is_refused(run, rows, tmp_path, line, words):
+    done = run(rows, f"{line.format(tmp_path / 'figure.svg')} --score old")
+    assert (done.status, words in done.err) == (2, True)

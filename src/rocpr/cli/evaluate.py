@@ -46,7 +46,8 @@ def evaluate(
         models, has_classes = subjects.models, subjects.has_classes
         draws = RESAMPLES if resamples is None else resamples
         asked = metrics.asked(metrics.names(BOTH_AREAS if method else ()), subjects, threshold_is_used=not has_classes)
-        means = subjects.means_of_folds() if asked and breakdown.fold and len(subjects.defined) > 1 else []
+        means = subjects.means_of_folds() if breakdown.fold and len(subjects.defined) > 1 else []
+        out.note(note for mean in means for note in mean.notes)
         sections: list[Section] = [intervals(subjects, means, asked, method, level, draws, seed)] if asked else []
         if has_classes:
             from rocpr.multiclass.summary import Averages
@@ -57,7 +58,7 @@ def evaluate(
                 )
             summary: Any = Averages(models, level, [metrics.average] if metrics.average else [])
             if subjects.class_slices:
-                sections.append(class_slices(subjects.class_slices, metrics.average or "macro", level))
+                sections.append(class_slices(subjects.class_slices, means, metrics.average or "macro", level))
         else:
             from rocpr.evaluation.summary import Summary
 

@@ -27,6 +27,7 @@ Kind = Literal[
     "decision",
     "slices",
 ]
+_WITH_INTERVALS = ("curves", "roc", "pr", "slices")
 _FLAGS = {"point": "a threshold or goal", "measures": "--measure"}
 
 
@@ -90,6 +91,8 @@ def plot(
         raise InputError("--dpi is for a .png file. SVG and PDF are sharp at any size, so leave it out.")
     if seed is not None and band is None:
         raise InputError("--seed fixes the random draws of a band. Add --band, or leave it out.")
+    if data.cluster and kind not in _WITH_INTERVALS and aim.confidence is None and not breakdown.fold:
+        raise InputError(f"--cluster changes intervals, and --kind {kind} has none. Leave it out.")
     if threshold is not None and aim != NO_AIM:
         raise InputError("give either --threshold or a goal to choose one by.")
     with printer() as out:

@@ -1,6 +1,7 @@
 """The parts that `rocpr evaluate` adds on request, each as text and as JSON."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rocpr.cli.metrics import BOTH_AREAS
@@ -106,10 +107,12 @@ def slices(groups: "Sequence[Groups]", threshold_of: Callable[[str], Any], level
     )
 
 
-def class_slices(models: "Sequence[Mapping[Any, Multiclass]]", average: Any, level: float) -> Section:
+def class_slices(
+    models: "Sequence[Mapping[Any, Multiclass]]", means: Sequence[Any], average: Any, level: float
+) -> Section:
     from rocpr.multiclass.summary import SlicedAverages
 
-    parts = [SlicedAverages(each, average, level) for each in models]
+    parts = [SlicedAverages(each, average, level, mean) for each, mean in zip_longest(models, means)]
     return Section(
         lambda: [block for part in parts for block in part.blocks()], lambda: [part.to_dict() for part in parts]
     )

@@ -131,6 +131,8 @@ def threshold(
 
     if flag_column and not output:
         raise InputError("--flag-column names a column of the file that -o writes. Add -o, or leave it out.")
+    if resamples == 0 and (level != 0.95 or seed):
+        raise InputError("--level and --seed are for the figures on new data. Leave them out, or --resamples 0.")
     check_share(level, "level", 0.95)
     check_draws(resamples or 1000, seed)
     with printer() as out:
@@ -159,10 +161,16 @@ def threshold(
             write_flagged(
                 request.source, subjects.models, [each.threshold for each in choices], flag_column or "flagged", output
             )
-        advised = [
-            (which, ev, Advice.of(ev.count_table, choice, _outlook(ev, choice, resamples, level, seed, out)))
-            for (which, ev), choice in zip(curves, choices, strict=True)
-        ]
+        advised = []
+        for (which, ev), choice in zip(curves, choices, strict=True):
+            try:
+                outlook = _outlook(ev, choice, resamples, level, seed, out)
+            except InputError as reason:
+                if resamples and not is_split:
+                    raise
+                outlook = None  # the threshold itself still stands
+                out.note([f"No figures for new data for {title_of(which, group) or repr(ev.name)}: {reason}"])
+            advised.append((which, ev, Advice.of(ev.count_table, choice, outlook)))
         if json:
             models = [
                 {"name": ev.name} | (which | facts(ev) if is_split else {}) | advice.to_dict()
@@ -209,7 +217,10 @@ def _number(text: str) -> float | None:
 def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
     if (price := _number(text)) is not None:
         return price
-    ev.model.require_rows("a cost for each row")
+    if ev.model.require_rows("a cost for each row")[1].part_of is not None:
+        raise InputError(
+            "costs from a column go with one threshold for all rows. Give a number, or leave out --by and --fold."
+        )
     name = source.resolve(text)
     return source.read({name: "number"}).get_column(name)
 
@@ -240,10 +251,7 @@ def _outlook(
     if resamples is not None:
         return ev.outlook(choice, resamples=resamples, level=level, seed=seed) if resamples else None
     assert choice.goal is not None
-    try:
-        if quick := affordable_resamples(ev.model, choice.goal):
-            return ev.outlook(choice, resamples=quick, level=level, seed=seed)
-        out.note([f"Figures for new data would be slow on {plural(ev.rows, 'row')}. For them, add --resamples 200."])
-    except InputError as reason:  # the threshold itself still stands
-        out.note([f"No figures for new data for {ev.name!r}: {reason}"])
+    if quick := affordable_resamples(ev.model, choice.goal):
+        return ev.outlook(choice, resamples=quick, level=level, seed=seed)
+    out.note([f"Figures for new data would be slow on {plural(ev.rows, 'row')}. For them, add --resamples 200."])
     return None

@@ -58,9 +58,11 @@ def describe(ev: Core) -> str:
     basis, (positives, negatives) = ev.count_table.basis, ev.observations
     names = ["" if label is None else f" ({label if label is REST else repr(label)})" for label in ev.classes]
     size = plural(ev.rows, "row")
-    if positives + negatives > ev.rows:
+    if positives + negatives != ev.rows:
         size += f" standing for {positives + negatives:,}"
     said = [f"{size}: {positives:,} positive{names[0]} and {negatives:,} negative{names[1]}."]
+    if positives + negatives < ev.rows:
+        said.append("Those with a weight or count of zero are left out.")
     if (ev.positives, ev.negatives) != (positives, negatives):
         how = "Reweighted to the stated prevalence" if basis.is_restated else "By weight"
         said.append(f"{how}, {count(ev.positives)} and {count(ev.negatives)}.")

@@ -125,23 +125,20 @@ class Groups(Mapping[Any, Evaluation], Shown):
     def slice_blocks(self, threshold: Thresholds | None = None, level: float = 0.95) -> list[Block]:
         """The slices alone, without the figures for all rows together."""
         ledger, title = self.ledger(threshold, level), f"{self.name} by {', '.join(self.by)}"
-        weakest = self._weakest(ledger, 3, "roc_auc")
-        said = []
-        if len(ledger.names) > MOST_SHOWN:
-            said.append(
-                f"These are the {MOST_SHOWN} weakest of {len(ledger.names):,} slices; the table or JSON has all."
-            )
+        weakest, remarks, said = self._weakest(ledger, 3, "roc_auc"), ledger.remarks(), ""
+        if (size := len(ledger.names)) > MOST_SHOWN:
             ledger = self._weakest(ledger, MOST_SHOWN, "roc_auc")
+            shown = f"these are the {len(ledger.names)} weakest that have" if ledger.names else "none has"
+            remarks = f"Of {size:,} slices, {shown} an interval; the table or JSON has all. {remarks}".rstrip()
         overall = self.overall.roc_auc()
         tops = zip(weakest.names, weakest.columns["roc_auc_high"], strict=True)
         if behind := [repr(label_of(name)) for name, top in tops if top < overall]:
-            said.append(
-                f"Weakest, allowing for size: {listing(behind)}, where the whole interval is below the overall ROC AUC."
-            )
+            names = listing(behind)
+            said = f"Weakest, allowing for size: {names}, where the whole interval is below the overall ROC AUC."
         elif weakest.names:
-            said.append("No slice's interval lies wholly below the overall ROC AUC.")
-        blocks = [*ledger.blocks(title), " ".join(said)]
-        if threshold is not None:
+            said = "No slice's interval lies wholly below the overall ROC AUC."
+        blocks: list[Block] = [ledger.grid(title) if ledger.names else "", remarks, said]
+        if threshold is not None and ledger.names:
             forms = {name: count if name in (*Confusion._fields, "flagged") else number for name in POINT_COLUMNS}
             rows = [
                 [

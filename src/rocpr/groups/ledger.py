@@ -99,6 +99,9 @@ class Ledger(NamedTuple):
         return [record(k, reason) for k, reason in enumerate(self.reasons())]
 
     def blocks(self, title: str) -> list[Block]:
+        return [self.grid(title), self.remarks()]
+
+    def grid(self, title: str) -> Grid:
         def cells(k: int, prevalence: float) -> list[str]:
             rows, positives, _, *areas = (float(self.columns[name][k]) for name in (*COUNTS, *AREAS))
             shown = [count(rows), count(positives)]
@@ -107,13 +110,16 @@ class Ledger(NamedTuple):
             return [label_of(self.names[k]), *shown, number(prevalence)]
 
         rows = [cells(k, prevalence) for k, prevalence in enumerate(self.prevalence.tolist())]
+        return Grid([title, "Rows", "Positives", *headline_header(self.level), "No skill"], rows)
+
+    def remarks(self) -> str:
+        """Which entries have no areas or no intervals, and why."""
         named: dict[str, list[str]] = {}
         for name, reason in zip(self.names, self.reasons(), strict=True):
             named.setdefault(reason, []).append(repr(label_of(name)))
-        reasons = [
+        return " ".join(
             f"{listing(names)}: {reason.replace(': ', ', as there are ')}." for reason, names in named.items() if reason
-        ]
-        return [Grid([title, "Rows", "Positives", *headline_header(self.level), "No skill"], rows), " ".join(reasons)]
+        )
 
 
 def entry_of(entry: Certainty | Rows, level: float) -> list[float]:
@@ -121,6 +127,6 @@ def entry_of(entry: Certainty | Rows, level: float) -> list[float]:
     if isinstance(entry, Rows):
         masses, is_positive = entry.masses(), bool(entry.is_positive[0])
         mass = float(len(entry.is_positive) if masses is None else masses.sum()) * entry.units[not is_positive]
-        return [len(entry.is_positive), mass * is_positive, mass * (not is_positive), *[math.nan] * len(AREAS)]
+        return [entry.given - entry.dropped, mass * is_positive, mass * (not is_positive), *[math.nan] * len(AREAS)]
     estimates = [entry.estimate(each.name, level=level) for each in HEADLINES]
     return [entry.rows, entry.positives, entry.negatives, *(end for e in estimates for end in (e.value, e.low, e.high))]

@@ -20,7 +20,7 @@ class MeanOfFolds(Blended, Shown):
     """One model, judged by the mean of each fold's own figure, so that the folds' scores need not share a scale.
 
     Intervals and tests are for the models that scored these folds, and leave out how much refitting would vary.
-    In a macro average every class counts alike, however few of the folds hold it.
+    In a macro or Hand-Till average every class counts alike, however few of the folds hold it.
     """
 
     pooled: Any

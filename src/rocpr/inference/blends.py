@@ -206,6 +206,7 @@ def estimate(
     check_draws(resamples, seed)
     method = intervals.check_method(method or "logit", METHODS)
     blend.require_enough()
+    method = intervals.named_for(blend.figure, method)
     blank = Estimate(blend.value(), math.nan, math.nan, math.nan, level, method)
     if method in ("bootstrap", "bca") or not blend.is_analytic:
         together = Together([blend])

@@ -39,6 +39,11 @@ def check_method(method: str, known: tuple[str, ...]) -> Any:
     return method
 
 
+def named_for(figure: Figure, method: str) -> Any:
+    """The plain interval is DeLong's only for ROC AUC."""
+    return "wald" if method == "delong" and figure.name not in ("roc_auc", "gini") else method
+
+
 def estimate(
     model: Model,
     figure: Figure,
@@ -53,7 +58,7 @@ def estimate(
     level = check_share(level, "level", 0.95)
     check_draws(resamples, seed)
     method = default_method(model.table, figure) if method is None else check_method(method, get_args(Method))
-    method = "wald" if method == "delong" and figure.name not in ("roc_auc", "gini") else method
+    method = named_for(figure, method)
     model.require_enough()
     value = float(figure.value(model.table))
     if math.isnan(value):

@@ -168,6 +168,8 @@ class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
         return dict(jsonable(Averages([self])))
 
     def _undefined_note(self) -> str:
+        if self.data.rows.part_of is not None:  # notes are gathered from all slices, so this must hold for each
+            return "A mean within a slice or fold leaves out any class that is absent there, or is the only one."
         names = listing([repr(label) for label in self.undefined])
         return f"For {names}, the areas are undefined without rows both in and out of the class, and enter no mean."
 

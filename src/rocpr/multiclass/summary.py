@@ -10,6 +10,7 @@ from rocpr.display import Block, Grid, Shown, number
 from rocpr.errors import plural
 from rocpr.evaluation.summary import HEADLINES, headline_header
 from rocpr.groups.ledger import Ledger, Spread
+from rocpr.groups.mean import MeanOfFolds
 from rocpr.inputs.slices import label_of
 from rocpr.multiclass.averages import AVERAGES, Average
 from rocpr.multiclass.evaluate import Multiclass
@@ -89,26 +90,43 @@ class SlicedAverages(Shown):
     slices: Mapping[Any, Multiclass]
     average: Average = "macro"
     level: float = 0.95
+    mean: MeanOfFolds | None = None
+    """If the slices are folds. Where some lack a class, it is not the plain mean of their figures."""
 
     @cached
     def estimates(self) -> list[dict[str, Estimate]]:
         return [_both_areas(part, self.average, self.level) for part in self.slices.values()]
+
+    @cached
+    def means(self) -> dict[str, Estimate]:
+        return {} if self.mean is None else _both_areas(self.mean, self.average, self.level)
 
     def to_dict(self) -> dict[str, Any]:
         groups = [
             {"group": key, "rows": part.rows, "undefined_classes": part.undefined, **both}
             for (key, part), both in zip(self.slices.items(), self.estimates, strict=True)
         ]
-        return {"average": self.average, "groups": groups, "between_groups": self.spreads()}
+        found = {"average": self.average, "groups": groups}
+        if self.mean is None:
+            return found | {"between_groups": self.spreads()}
+        between = {
+            name: self.spreads()[name].to_dict() | {"mean": mean.value, "low": mean.low, "high": mean.high}
+            for name, mean in self.means.items()
+        }
+        return found | {"between_folds": between}
 
     def blocks(self) -> list[Block]:
         rows = [
             [label_of(key), f"{part.rows:,}", f"{len(part):,}", *_cells(part, self.average, both)]
             for (key, part), both in zip(self.slices.items(), self.estimates, strict=True)
         ]
+        if self.mean is not None:
+            sizes = [f"{sum(part.rows for part in self.mean.folds.values()):,}", f"{len(self.mean.pooled):,}"]
+            cells = _cells(self.mean.pooled, self.average, self.means)
+            rows.append([f"Mean of {len(self.mean.folds)} folds", *sizes, *cells])
         title = f"{next(iter(self.slices.values())).name}, {self.average}, in each"
         spreads = [
-            f"{each.display} has mean {number(spread.mean)} and SD {number(spread.sd)}"
+            f"{each.display} has {'' if self.means else f'mean {number(spread.mean)} and '}SD {number(spread.sd)}"
             for each in HEADLINES
             if (spread := self.spreads().get(each.name))
         ]
@@ -119,7 +137,7 @@ class SlicedAverages(Shown):
         return {name: Spread.of(np.array([both[name].value for both in self.estimates])) for name in self.estimates[0]}
 
 
-def _both_areas(model: Multiclass, average: Average, level: float) -> dict[str, Estimate]:
+def _both_areas(model: Multiclass | MeanOfFolds, average: Average, level: float) -> dict[str, Estimate]:
     names = [each.name for each in HEADLINES[: 1 if average == "hand-till" else 2]]
     return {name: model.estimate(name, average=average, level=level) for name in names}
 
