@@ -41,8 +41,7 @@ def check(
         baseline: The column, or with --score-prefix the prefix, to compare with on --metric (average_precision).
         margin: How much worse than the baseline is tolerated. The default is 0.
         confidence: How sure a verdict against the baseline, or a bound, must be. The default is 0.95.
-        strict: Fail unless the model is shown not to be worse, rather than when it is shown to be. With --by,
-            also fail for a slice that has too little data to check.
+        strict: Fail unless the model is shown not to be worse, and for any slice that has too little data to check.
         markdown: Print a Markdown summary.
     """
     from rocpr.comparison.checklist import Checklist
@@ -83,7 +82,7 @@ def check(
         judged = subjects.means_of_folds() if breakdown.fold else models
         out.note([*judged[0].notes, *(subjects.undefined() if breakdown.fold else ())])
 
-        names = subjects.slice_names if breakdown.by else []
+        names = subjects.slice_names(breakdown) if breakdown.by else []
         whole = checklist.judge(judged, len(names))
         by_slice, unjudged = checklist.judge_slices(subjects.slices, names) if names else ([], [])
         verdicts = whole + by_slice

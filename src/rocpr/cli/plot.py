@@ -27,7 +27,6 @@ Kind = Literal[
     "decision",
     "slices",
 ]
-_WITH_INTERVALS = ("curves", "roc", "pr", "slices")
 _FLAGS = {"point": "a threshold or goal", "measures": "--measure"}
 
 
@@ -91,7 +90,9 @@ def plot(
         raise InputError("--dpi is for a .png file. SVG and PDF are sharp at any size, so leave it out.")
     if seed is not None and band is None:
         raise InputError("--seed fixes the random draws of a band. Add --band, or leave it out.")
-    if data.cluster and kind not in _WITH_INTERVALS and aim.confidence is None and not breakdown.fold:
+    draw = getattr(figures, kind)
+    taken = _options_of(kind, draw)
+    if data.cluster and "level" not in taken and aim.confidence is None and not breakdown.fold:
         raise InputError(f"--cluster changes intervals, and --kind {kind} has none. Leave it out.")
     if threshold is not None and aim != NO_AIM:
         raise InputError("give either --threshold or a goal to choose one by.")
@@ -106,14 +107,14 @@ def plot(
             "measures": measure,
         } | {"bins": bins, "scale": scale, "strategy": strategy, "area": area, "level": level, "seed": seed}
         options: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
-        _refuse_unused(kind, getattr(figures, kind), list(options))
+        _refuse_unused(kind, taken, list(options))
         options |= {"title": title, "size": None if size is None else _inches(size), "notes": not no_notes}
         subjects = load(request, breakdown)
         out.note(subjects.notes)
         result: Any = subjects.models
         if sliced := subjects.groups or subjects.class_slices:
             result = dict(zip((model.name for model in subjects.models), sliced, strict=True))
-        axes = getattr(figures, kind)(result if len(result) > 1 else (sliced or result)[0], **options)
+        axes = draw(result if len(result) > 1 else (sliced or result)[0], **options)
         try:
             figures.save(axes, output, dpi=300 if dpi is None else dpi, inputs=subjects.inputs)
         finally:
@@ -121,10 +122,13 @@ def plot(
     print(output)
 
 
-def _refuse_unused(kind: str, draw: Callable[..., Any], names: Sequence[str]) -> None:
+def _options_of(kind: str, draw: Callable[..., Any]) -> set[str]:
     from inspect import signature
 
-    taken = {*signature(draw).parameters, *(("level", "seed") if kind in ("roc", "pr", "curves") else ())}
+    return {*signature(draw).parameters, *(("level", "seed") if kind in ("roc", "pr", "curves") else ())}
+
+
+def _refuse_unused(kind: str, taken: set[str], names: Sequence[str]) -> None:
     if unused := [_FLAGS.get(name, f"--{name.replace('_', '-')}") for name in names if name not in taken]:
         raise InputError(f"--kind {kind} has no use for {listing(unused)}. Leave that out, or choose another kind.")
 

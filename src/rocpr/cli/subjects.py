@@ -1,6 +1,5 @@
 """What a command is about: one or more models, perhaps by slice, fold or class."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -41,8 +40,6 @@ class Subjects(NamedTuple):
     inputs: tuple[Path, ...]
     class_slices: "list[dict[Any, Any]]"
     """With --by or --fold, and several classes: each model's `Multiclass` in each slice."""
-    emptied: Sequence[Any] = ()
-    """The slices or folds of which every row was left out."""
 
     @property
     def has_classes(self) -> bool:
@@ -53,10 +50,12 @@ class Subjects(NamedTuple):
         """Each model's results by slice or fold, which may be none."""
         return self.groups or self.class_slices or [{}] * len(self.models)
 
-    @property
-    def slice_names(self) -> list[Any]:
+    def slice_names(self, how: Breakdown) -> list[Any]:
         """Of every slice, whether or not it has figures, or any rows left."""
-        return [*(self.groups[0].slices.names if self.groups else self.slices[0]), *self.emptied]
+        from rocpr.inputs.slices import Slices
+
+        slices = self.groups[0].slices if self.groups else Slices.of(self.models[0].data.rows, how.period)
+        return [*slices.names, *slices.emptied]
 
     @property
     def defined(self) -> list[Any]:
@@ -111,16 +110,12 @@ def load(request: "Request", how: Breakdown) -> Subjects:
     keys = how.by or ([how.fold] if how.fold else [])
     models: list[Any]
     groups, class_slices = [], []
-    emptied: Sequence[Any] = ()
     if how.score_prefix:
         from rocpr.files.classes import class_models
         from rocpr.groups.mean import warn_of_leaks
-        from rocpr.inputs.slices import Slices
 
         models = class_models(request, how.score_prefix, how.label_prefix, keys)
         class_slices = [model.slices(how.period) for model in models if keys]
-        if models[0].data.rows.keys_left_out:
-            emptied = Slices.of(models[0].data.rows, how.period).emptied
         if how.fold:
             warn_of_leaks(models[0].data.rows)
     elif keys:
@@ -129,7 +124,7 @@ def load(request: "Request", how: Breakdown) -> Subjects:
 
         rows, by = request.rows(keys), tuple(map(request.source.resolve, keys))
         groups = [(Folds if how.fold else Groups)(rows, name, by, how.period) for name in rows.scores]
-        models, emptied = [each.overall.warn_if_doubtful() for each in groups], groups[0].slices.emptied
+        models = [each.overall.warn_if_doubtful() for each in groups]
     else:
         models = request.evaluations()
-    return Subjects(models, groups, models[0].notes, request.source.paths, class_slices, emptied)
+    return Subjects(models, groups, models[0].notes, request.source.paths, class_slices)

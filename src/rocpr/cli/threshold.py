@@ -132,7 +132,9 @@ def threshold(
     if flag_column and not output:
         raise InputError("--flag-column names a column of the file that -o writes. Add -o, or leave it out.")
     if resamples == 0 and (level != 0.95 or seed):
-        raise InputError("--level and --seed are for the figures on new data. Leave them out, or --resamples 0.")
+        raise InputError(
+            "--level and --seed are for the figures on new data, which --resamples 0 turns off. Drop them."
+        )
     check_share(level, "level", 0.95)
     check_draws(resamples or 1000, seed)
     with printer() as out:

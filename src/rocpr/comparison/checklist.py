@@ -1,7 +1,7 @@
 """All that a gate asks, of all rows and of each slice."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,12 +49,7 @@ class Checklist:
             else:
                 why = "there is only one class" if key in first or key in without_a_class else "no rows are left"
                 own = without_a_class.get(key, {})
-                found = list(own.values())
-                lacking = [
-                    _unchecked(each.figure, f"{each} cannot be checked", why)
-                    for place, (each, _) in enumerate(self.requirements)
-                    if place not in own
-                ] + [_unchecked(figure, _NO_TEST, why) for figure, _ in self.compared]
+                found, lacking = list(own.values()), self._all_but(own, why)
             if lacking:
                 unjudged.append(key)
             verdicts += [
@@ -74,6 +69,12 @@ class Checklist:
             except InputError as reason:
                 lacking.append(_unchecked(figure, _NO_TEST, str(reason).partition(". ")[0]))
         return found, lacking
+
+    def _all_but(self, judged: Container[int], why: str) -> list[Verdict]:
+        """As unchecked: every test, and the requirements whose places are not among `judged`."""
+        others = [each for place, (each, _) in enumerate(self.requirements) if place not in judged]
+        lacking = [_unchecked(each.figure, f"{each} cannot be checked", why) for each in others]
+        return lacking + [_unchecked(figure, _NO_TEST, why) for figure, _ in self.compared]
 
     def _required(self, model: Any) -> list[Verdict]:
         return [each.judge(model, where, self.confidence, self.seed) for each, where in self.requirements]

@@ -116,9 +116,10 @@ class Ledger(NamedTuple):
         """Which entries have no areas or no intervals, and why."""
         named: dict[str, list[str]] = {}
         for name, reason in zip(self.names, self.reasons(), strict=True):
-            named.setdefault(reason, []).append(repr(label_of(name)))
+            if reason:
+                named.setdefault(reason, []).append(repr(label_of(name)))
         return " ".join(
-            f"{listing(names)}: {reason.replace(': ', ', as there are ')}." for reason, names in named.items() if reason
+            f"{listing(names)}: {reason.replace(': ', ', as there are ')}." for reason, names in named.items()
         )
 
 
