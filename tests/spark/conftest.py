@@ -32,7 +32,7 @@ def spark_home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def spark(request, spark_home):
-    """A session on the module's `MASTER`, which listens on the loopback address only."""
+    """A session on the module's `MASTER`, with any `SETTINGS` of its own. It listens on the loopback address only."""
     from pyspark.sql import SparkSession
 
     with pytest.MonkeyPatch.context() as patch:
@@ -40,6 +40,7 @@ def spark(request, spark_home):
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        settings = SETTINGS | {"spark.sql.warehouse.dir": str(spark_home / "warehouse")}
+        settings = SETTINGS | getattr(request.module, "SETTINGS", {})
+        settings["spark.sql.warehouse.dir"] = str(spark_home / "warehouse")
         with SparkSession.builder.master(request.module.MASTER).config(map=settings).getOrCreate() as session:
             yield session

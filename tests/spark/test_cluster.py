@@ -1,10 +1,9 @@
-import pytest
-
 import rocpr
+from tests.spark.support import MARKS
 from tests.streaming.same import assert_same
 
 MASTER = "local-cluster[2,1,1024]"
-pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.filterwarnings("ignore:PySpark does not yet fully support")]
+pytestmark = MARKS
 
 
 def test_separate_executor_processes_give_the_in_memory_answer(spark):

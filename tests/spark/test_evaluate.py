@@ -1,26 +1,20 @@
 import datetime
 import gc
-from decimal import Decimal
 
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from polars.testing import assert_frame_equal
 
 import rocpr
 from rocpr import InputError, counts
+from tests.spark.support import COLUMNS, MARKS, assert_same_slices, on_spark
 from tests.streaming.same import assert_same, datasets, ignores_doubts
 from tests.support import binormal
 
 MASTER = "local[2]"
-COLUMNS = {"label": "y", "score": "p"}
-pytestmark = [pytest.mark.xdist_group("spark"), pytest.mark.filterwarnings("ignore:PySpark does not yet fully support")]
-
-
-def on_spark(spark, columns, partitions=2):
-    return spark.createDataFrame(pl.DataFrame(columns).to_arrow()).repartition(partitions)
+pytestmark = MARKS
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +106,6 @@ def test_large_integers_stay_exact_and_the_cache_goes_with_the_result(spark):
         ([(0, 0.1)], {"prevalence": 2}, "prevalence must lie"),
         ([(0, 0.1)], {"period": "week"}, "by="),
         ([(0, [0.1])], {}, "array<double>"),
-        ([(0, Decimal("0.1"))], {}, "Cast it to double"),
     ],
 )
 def test_bad_input_is_refused_as_in_memory(spark, rows, options, message):
@@ -139,7 +132,7 @@ def test_slices_are_those_of_evaluate_groups(spark, monkeypatch):
     assert list(found) == list(expected)
     assert (found.overall.rows, found.overall.dropped) == (599, 1)
     for threshold in (0.5, dict(zip(expected, (0.3, 0.1, 1.0), strict=True))):
-        assert_frame_equal(found.table(threshold), expected.table(threshold), rel_tol=1e-9, abs_tol=0)
+        assert_same_slices(found, expected, threshold)
 
 
 def test_a_slice_that_loses_every_row_is_named(spark):

@@ -47,8 +47,9 @@ def evaluate(  # type: ignore[misc]
     probability vectors, of which the positive class's element is used. With `by`, and `period` for dates, the
     result is that of `rocpr.evaluate_groups`.
 
-    The counts stay cached until the result is let go, and each figure asked of it is a short job on them. Ask
-    for curves with `points=`. The executors need rocpr installed.
+    The counts stay cached until the result is let go, and each figure asked of it is a short job on them. Where
+    caching is refused, the rows are read again as needed. Ask for curves with `points=`. The executors need rocpr
+    installed.
     """
     if find_spec("pyspark") is None:
         raise InputError("rocpr.spark needs PySpark. In your clone of rocpr, run: pip install '.[spark]'")
@@ -70,4 +71,4 @@ def evaluate(  # type: ignore[misc]
         return overall
     from rocpr.spark.groups import SparkGroups
 
-    return SparkGroups(selection, overall, period)
+    return SparkGroups(selection, overall, period, counted.checksum)

@@ -11,12 +11,19 @@ from pyspark.sql import functions as F
 
 from rocpr.errors import InputError, option, unknown
 from rocpr.inputs.rows import Rows, prepare
+from rocpr.results import BoolArray
 
 _DIGITS_IN_A_DOUBLE, _DIGITS_IN_A_LONG = 15, 18
+_TEXT = types.StringType | types.CharType | types.VarcharType
 
 
 class Selection(NamedTuple):
-    """A frame whose columns are named for their roles: label, score, weights, counts, key0, key1 and so on."""
+    """A frame whose columns are named for their roles: label, score, weights, counts, key0, key1 and so on.
+
+    Each row also has a `checksum` of those. Their sum over the rows that are used does not depend on order or
+    partitioning, and so tells whether two reads gave the same rows. With wide decimals, `inexact` names a value
+    that did not survive its cast to 64 bits.
+    """
 
     frame: DataFrame
     names: dict[str, str]
@@ -45,13 +52,32 @@ def select(frame: DataFrame, names: Mapping[str, str | None], keys: Sequence[str
     if roles["label"] == roles["score"]:
         raise InputError(f"column {roles['label']!r} is both the label and the score. Name a different column for one.")
     named = {role: str(name) for role, name in roles.items()}
-    label_type = frame.schema[named["label"]].dataType
-    chosen = [_column(frame.schema[name], role, label_type, positive).alias(role) for role, name in named.items()]
-    return Selection(frame.select(chosen), named)
+    # Spark takes p and P for one name, so columns are picked by position.
+    frame, fields = frame.toDF(*(f"column{place}" for place in range(len(known)))), frame.schema
+    chosen, inexact = {}, []
+    for role, name in named.items():
+        given, field = F.col(f"column{known.index(name)}"), fields[name]
+        chosen[role] = _column(given, field, role, fields[named["label"]].dataType, positive)
+        if role in ("label", "score") and _is_wide(field.dataType):
+            # Values that come back from their cast unchanged stay apart, whichever tasks they are in.
+            is_exact = chosen[role].try_cast(field.dataType).eqNullSafe(given)
+            inexact.append(F.when(~is_exact, F.concat(F.lit(f"column {name!r} holds "), given.cast("string"))))
+    if inexact:
+        chosen["inexact"] = F.coalesce(*inexact)
+    frame = frame.select([column.alias(role) for role, column in chosen.items()])
+    # With 24 bits, the sum over a trillion rows fits a long.
+    return Selection(frame.withColumn("checksum", F.shiftright(F.hash(*named), 8)), named)
 
 
-def _column(field: types.StructField, role: str, label_type: types.DataType, positive: Any) -> Column:
-    column, kind = F.col("`" + field.name.replace("`", "``") + "`"), field.dataType
+def _is_wide(kind: types.DataType) -> bool:
+    """Whether it is a decimal with more digits than a 64-bit number is sure to hold."""
+    return isinstance(kind, types.DecimalType) and kind.precision > (
+        _DIGITS_IN_A_DOUBLE if kind.scale else _DIGITS_IN_A_LONG
+    )
+
+
+def _column(column: Column, field: types.StructField, role: str, label_type: types.DataType, positive: Any) -> Column:
+    kind = field.dataType
     if role == "score" and type(kind).__name__ == "VectorUDT":
         from pyspark.ml.functions import vector_to_array
 
@@ -65,17 +91,15 @@ def _column(field: types.StructField, role: str, label_type: types.DataType, pos
             )
         return F.when(column.isNotNull(), F.get(vector_to_array(column), int(place)))
     if isinstance(kind, types.DecimalType):
-        if kind.scale == 0 and kind.precision <= _DIGITS_IN_A_LONG:
-            return column.cast("long")
-        if kind.precision > _DIGITS_IN_A_DOUBLE and role not in ("weights", "counts"):
-            raise InputError(
-                f"column {field.name!r} is {kind.simpleString()}, whose values a 64-bit number may not tell apart. "
-                "Cast it to double, or to a decimal of up to 15 digits."
-            )
-        return column.cast("double")
+        if role.startswith("key") and _is_wide(kind):
+            return column  # Spark groups decimals exactly, and the driver sees all the keys together
+        return column.try_cast("double" if kind.scale or role in ("weights", "counts") else "long")
+    if isinstance(kind, _TEXT):
+        # Under a collation, or as char, Spark would compare and group different texts as equal.
+        return F.collate(column.cast("string"), "UTF8_BINARY")
     if role.startswith("key") and isinstance(kind, types.DateType | types.TimestampType | types.TimestampNTZType):
         return column.cast("date")
-    if not isinstance(kind, types.NumericType | types.BooleanType | types.StringType | types.NullType):
+    if not isinstance(kind, types.NumericType | types.BooleanType | types.NullType):
         raise InputError(
             f"column {field.name!r} holds values of type {kind.simpleString()}. "
             "Select the number or the text that you need as a column of its own."
@@ -97,6 +121,11 @@ def chunks(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
 
 def checked(chunk: pa.Table, names: Mapping[str, str], **options: Any) -> Rows:
     """Some rows of a `Selection`, by the rules that all rows are checked by."""
+    if "inexact" in chunk.column_names and len(found := chunk["inexact"].drop_null()):
+        raise InputError(
+            f"{found[0].as_py()}, which a 64-bit number may not tell apart from its neighbours. "
+            "Cast it to double, if such values may count as equal."
+        )
     column = {role: pl.Series(name, chunk[role]) for role, name in names.items()}
     return prepare(
         column["label"],
@@ -107,3 +136,8 @@ def checked(chunk: pa.Table, names: Mapping[str, str], **options: Any) -> Rows:
         partial=True,
         **options,
     )
+
+
+def checksum_of(rows: pa.Table | pa.RecordBatch, kept: BoolArray | None = None) -> int:
+    checksums = rows["checksum"].to_numpy()
+    return int((checksums if kept is None else checksums[kept]).sum(dtype="int64"))

@@ -23,8 +23,8 @@ from rocpr.inputs.slices import Period
 from rocpr.measures import Confusion
 from rocpr.results import FloatArray, IntArray
 from rocpr.spark import counting
-from rocpr.spark.columns import Selection, checked, chunks, keys_among
-from rocpr.spark.table import changed, fetched, keep_to_own_cores, pickled
+from rocpr.spark.columns import Selection, checked, checksum_of, chunks, keys_among
+from rocpr.spark.table import by_group, check_same_rows, fetched, keep_to_own_cores, pickled
 from rocpr.streaming.census import Census
 
 _FEWEST_TASKS = 8
@@ -33,22 +33,24 @@ _FEWEST_TASKS = 8
 class SparkGroups(Groups):
     """What `rocpr.spark.evaluate` gives with `by=`."""
 
-    def __init__(self, selection: Selection, overall: Evaluation, period: Period | None) -> None:
+    def __init__(self, selection: Selection, overall: Evaluation, period: Period | None, checksum: int) -> None:
         frame, names, basis = selection.frame, selection.names, overall.count_table.basis
         self._keys = keys_among(names)
-        is_positive = F.col("label") == F.lit(overall.positive_label)
-        self._used = frame.where(_is_used(frame)).withColumn("label", is_positive)
-        totals = _class_totals(self._used, self._keys)
-        if sum(totals["counts"].to_pylist()) != sum(basis.observations):
-            raise changed()
-        rules = {"lower_is_positive": basis.lower_is_positive, "prevalence": basis.prevalence}
-        is_whole = sum(totals["rows"].to_pylist()) == overall.rows + overall.dropped
-        named = totals if is_whole else _with_left_out(totals, frame, self._keys)
-        rows = checked(named, names | {"counts": "counts"}, **rules)
+        # A row that is left out keeps only its keys, so that a slice which loses every row is reported.
+        values = {role: F.col(role) for role in names if role not in self._keys}
+        values["label"] = F.col("label") == F.lit(overall.positive_label)
+        is_used = _is_used(frame.select(*names))
+        self._source = frame.withColumns({role: F.when(is_used, value) for role, value in values.items()})
+        totals = _class_totals(self._source, self._keys)
+        rules = {"lower_is_positive": basis.lower_is_positive, "prevalence": basis.prevalence, "missing": "drop"}
+        used = totals.filter(totals["label"].is_valid())
+        check_same_rows(checksum_of(used) == checksum)
+        rows = checked(totals, names | {"counts": "counts"}, **rules)
         super().__init__(rows, overall.name, tuple(names[key] for key in self._keys), period)
         self.overall = overall
-        self._sizes = np.bincount(self.slices.places, totals["rows"].to_numpy()).astype(np.intp)
-        self._totals = totals.select(["label", *self._keys])
+        self._sizes, self._checksums = sums = np.zeros((2, len(self.slices.names)), np.int64)
+        np.add.at(sums.T, self.slices.places, np.column_stack([used["rows"], used["checksum"]]))
+        self._totals = used.select(["label", *self._keys])
         own = {role: name for role, name in names.items() if role not in self._keys}
         self._reader = _Reader(own, basis.lower_is_positive, self._rows.units[1] / rows.units[1])
 
@@ -58,14 +60,13 @@ class SparkGroups(Groups):
         lookup = self._totals.filter(chosen)
         for name, values in {"key": np.arange(len(self._sizes)), **more}.items():
             lookup = lookup.append_column(name, pa.array(values[self.slices.places[chosen]], pa.int64()))
-        small = F.broadcast(self._used.sparkSession.createDataFrame(lookup))
-        return self._used.join(small, ["label", *self._keys]).drop(*self._keys)
+        small = F.broadcast(self._source.sparkSession.createDataFrame(lookup))
+        return self._source.join(small, ["label", *self._keys]).drop(*self._keys)
 
     def _evaluate(self, place: int) -> Evaluation:
         selection = Selection(self._of_slices(np.array([place])).drop("key"), self._reader.names)
         counted = counting.Counted(selection, Census(lower_is_positive=self._reader.lower_is_positive))
-        if counted.census.rows != self._sizes[place]:
-            raise changed()
+        check_same_rows(counted.checksum == self._checksums[place])
         basis = counted.census.basis()
         table = counted.table(replace(basis, units=self._reader.rescaled(basis.units), restated=self._rows.restated))
         return Evaluation(self.name, table, self.overall.classes, counted.census.rows)
@@ -84,17 +85,17 @@ class SparkGroups(Groups):
 
         def entries(rows: pa.Table) -> pa.Table:
             ledger = reader.groups(rows).ledger(level=level)
-            return pa.table({"entries": pickled([(ledger.names, np.array(list(ledger.columns.values())))])})
+            found = ledger.names, np.array(list(ledger.columns.values())), checksum_of(rows)
+            return pa.table({"entries": pickled([found])})
 
         if is_small.any():
             passed = (sizes * is_small).cumsum()
             tasks = passed // max(min(counting.TASK_ROWS // 2, passed[-1] // _FEWEST_TASKS), 1)
-            by_task = self._of_slices(is_small.nonzero()[0], task=tasks).groupBy("task")
-            values[0, is_small] = 0
-            for places, found in fetched(by_task.applyInArrow(entries, "entries binary"), "entries"):
+            small = self._of_slices(is_small.nonzero()[0], task=tasks).repartition("task")
+            outcomes = fetched(by_group(small, "task", entries, "entries binary"), "entries")
+            check_same_rows(sum(each[-1] for each in outcomes) == self._checksums[is_small].sum())
+            for places, found, _ in outcomes:
                 values[:, places] = found
-        if (values[0] != sizes).any():
-            raise changed()
         return Ledger(names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
 
     def counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
@@ -108,13 +109,18 @@ class SparkGroups(Groups):
                 groups = reader.groups(chunk)
                 places = groups.slices.names
                 _, counts = groups.counts_at(threshold if own is None else {place: own[place] for place in places})
-                yield pa.record_batch({"key": places} | {k: v.astype(float) for k, v in counts._asdict().items()})
+                checksums = np.zeros(len(places), np.int64)
+                checksums[0] = checksum_of(chunk)
+                masses = {name: values.astype(float) for name, values in counts._asdict().items()}
+                yield pa.record_batch({"key": places, **masses, "checksum": checksums})
 
         counts = np.full((4, len(thresholds)), np.nan)
         if len(judged := (~np.isnan(thresholds)).nonzero()[0]):
-            schema = ", ".join(["key long", *(f"{name} double" for name in Confusion._fields)])
+            schema = ", ".join(["key long", *(f"{name} double" for name in Confusion._fields), "checksum long"])
             by_slice = self._of_slices(judged).mapInArrow(task, schema).groupBy("key")
-            places, *sums = (column.to_numpy() for column in by_slice.sum(*Confusion._fields).toArrow().columns)
+            found = by_slice.sum(*Confusion._fields, "checksum").toArrow()
+            places, *sums, checksums = (column.to_numpy() for column in found.columns)
+            check_same_rows(checksums.sum() == self._checksums[judged].sum())
             counts[:, places] = sums
         return thresholds, Confusion(*counts)
 
@@ -143,17 +149,13 @@ def _is_used(frame: DataFrame) -> Column:
 
 
 def _class_totals(frame: DataFrame, keys: list[str]) -> pa.Table:
-    """A row for each class in each slice, standing for all its rows, with their mean weight."""
+    """A row for each class in each slice, standing for all its rows, with their mean weight.
+
+    Rows that are left out make a class of their own, with no label.
+    """
     counts = F.col("counts").cast("long") if "counts" in frame.columns else F.lit(1)
     sums = [F.count("*").alias("rows"), F.sum(counts).alias("counts"), F.lit(0).alias("score")]
+    sums.append(F.sum("checksum").alias("checksum"))
     if "weights" in frame.columns:
         sums.append((F.sum(F.col("weights").cast("double") * counts) / F.sum(counts)).alias("weights"))
     return frame.groupBy("label", *keys).agg(*sums).toArrow()
-
-
-def _with_left_out(totals: pa.Table, frame: DataFrame, keys: list[str]) -> pa.Table:
-    """With a row of count zero for each slice that lost rows, so that one which lost them all is reported."""
-    found = frame.where(~_is_used(frame) & _is_used(frame.select(*keys))).select(*keys).distinct().toArrow()
-    for field in totals.drop_columns(keys).schema:
-        found = found.append_column(field, pa.array(np.zeros(len(found))).cast(field.type))
-    return pa.concat_tables([totals, found], promote_options="default")

@@ -1,4 +1,8 @@
-"""A count table that is a cached DataFrame, with a row for each stretch."""
+"""A count table that is a DataFrame, with a row for each stretch.
+
+It is cached where the platform allows. Elsewhere each job makes it again from the user's rows, so every job
+brings back the checksum of the rows behind it.
+"""
 
 import contextlib
 import pickle
@@ -6,15 +10,16 @@ import uuid
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from rocpr.counts import Basis, Result, Stretch
+from rocpr.counts import Basis, Result, Stretch, Table
 from rocpr.errors import InputError
 from rocpr.kernels import threads
 from rocpr.streaming.spill import StoredTable, restored
@@ -41,12 +46,44 @@ def fetched(frame: DataFrame, column: str) -> list[Any]:
     return values
 
 
-def cached(frame: DataFrame, owner: object) -> DataFrame:
-    """The frame, kept on the executors for as long as `owner` lives."""
+def by_group(frame: DataFrame, key: str, work: Callable[[pa.Table], pa.Table], schema: str) -> DataFrame:
+    """What `work` makes of each group of rows, in a frame that is partitioned by `key`.
+
+    `applyInArrow` would do this, but demands binary or large binary by Spark's version and the session's settings.
+    """
+
+    def runs(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            _, starts, sizes = np.unique(batch[key].to_numpy(), return_index=True, return_counts=True)
+            yield from map(batch.slice, starts, sizes)
+
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for _, group in groupby(runs(batches), lambda run: run[key][0].as_py()):
+            yield from work(pa.Table.from_batches(group)).to_batches()
+
+    return frame.sortWithinPartitions(key).mapInArrow(task, schema)
+
+
+class Computed(NamedTuple):
+    frame: DataFrame
+    summaries: list[Any]
+    is_cached: bool
+
+
+def computed(frame: DataFrame, owner: object) -> Computed:
+    """Fetch the frame's `summary` column, and keep the frame on the executors, if allowed, while `owner` lives."""
     # Spark shares one cache among equal plans, even when the files behind them have changed.
-    frame = frame.withColumn("edition", F.lit(uuid.uuid4().hex)).persist()
-    weakref.finalize(owner, _release, frame).atexit = False
-    return frame
+    kept, is_accepted = frame.withColumn("edition", F.lit(uuid.uuid4().hex)), False
+    try:
+        weakref.finalize(owner, _release, kept.persist()).atexit = False
+        is_accepted = True
+        return Computed(kept, fetched(kept, "summary"), True)
+    except Exception as error:
+        # Each platform refuses `persist` in its own words, and any other fault there recurs below. A Connect
+        # server may also keep its refusal for the first job, but a job that fails otherwise is not run twice.
+        if is_accepted and "NOT_SUPPORTED_WITH_SERVERLESS" not in str(error):
+            raise
+    return Computed(frame, fetched(frame, "summary"), False)
 
 
 def _release(frame: DataFrame) -> None:
@@ -54,45 +91,53 @@ def _release(frame: DataFrame) -> None:
         frame.unpersist()
 
 
-def changed() -> InputError:
-    return InputError(
-        "the DataFrame gave other rows when Spark read it again. Write it to a table first, and evaluate that."
-    )
+def check_same_rows(is_same: bool) -> None:
+    if not is_same:
+        raise InputError(
+            "the DataFrame gave other rows when Spark read it again. "
+            "Write it to a table that nothing else changes, and evaluate that."
+        )
 
 
 class SparkTable(StoredTable):
-    """`stretches` has a `block` of cells for each `step` within each `part` of the scores, and its `summary`."""
+    """`stretches` has a `block` of cells for each `step` within each `part` of the scores, and its `summary`.
 
-    def __init__(self, stretches: DataFrame, basis: Basis) -> None:
-        self._frame = cached(stretches, self)
-        parts, _, self._sizes, sums = zip(*sorted(fetched(self._frame, "summary")), strict=True)
+    Its `checksum` column adds up to that of the rows that it was made from.
+    """
+
+    def __init__(self, stretches: DataFrame, basis: Basis, checksum: int) -> None:
+        self._frame, summaries, self.is_cached = computed(stretches, self)
+        self._checksum = checksum
+        check_same_rows(bool(summaries) and sum(each[-1] for each in summaries) == checksum)
+        parts, _, self._sizes, sums, _ = zip(*sorted(summaries), strict=True)
         steps = Counter(parts)
         self._first_of = dict(zip(steps, accumulate(steps.values(), initial=0), strict=False))
         super().__init__(sums, sum(self._sizes), basis, FITS_ON_THE_DRIVER)
-        if not basis.weighted and self.totals != basis.observations:
-            raise changed()
+
+    def settled(self) -> Table:
+        """This table, or a copy on the driver if it is small and each figure would otherwise read all the rows."""
+        return self if self.is_cached or len(self) > FITS_ON_THE_DRIVER else self.in_memory("fetching")
 
     def map(self, work: Callable[[Stretch], Result]) -> list[Result]:
         first_of, sizes, places, basis = self._first_of, self._sizes, self.places, self.basis
 
-        def outcome(part: int, step: int, block: bytes) -> Any:
+        def outcome(part: int, step: int, block: bytes, checksum: int) -> Any:
             cells, number = restored(block), first_of.get(part, len(sizes)) + step
             try:
-                if number >= len(sizes) or len(cells.scores) != sizes[number]:
-                    raise changed()
-                return number, work(Stretch(cells, places[number], basis))
+                check_same_rows(number < len(sizes) and len(cells.scores) == sizes[number])
+                return number, work(Stretch(cells, places[number], basis)), checksum
             except InputError as error:
                 return error
 
         def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
-                rows = zip(batch["part"], batch["step"], batch["block"], strict=True)
+                rows = zip(*batch.columns, strict=True)
                 yield pa.record_batch({"result": pickled(outcome(*(cell.as_py() for cell in row)) for row in rows)})
 
-        outcomes = self._frame.select("part", "step", "block").mapInArrow(task, "result binary")
-        results = dict(fetched(outcomes, "result"))
-        if len(results) != len(sizes):
-            raise changed()
+        job = self._frame.select("part", "step", "block", "checksum").mapInArrow(task, "result binary")
+        outcomes = fetched(job, "result")
+        results = {number: result for number, result, _ in outcomes}
+        check_same_rows(len(results) == len(sizes) and sum(each[-1] for each in outcomes) == self._checksum)
         return [results[number] for number in range(len(sizes))]
 
     def __getstate__(self) -> dict[str, Any]:
