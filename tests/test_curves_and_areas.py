@@ -29,12 +29,6 @@ def test_counts_at_any_threshold_are_those_of_brute_force(stretches, rows, doubl
     assert ev.at(threshold, inclusive=False).counts == flipped.at(-threshold, inclusive=False).counts == strictly
 
 
-def test_a_threshold_is_not_rounded_to_the_type_of_the_scores():
-    scores = np.float32([0.1, 0.7])
-    assert rocpr.evaluate([0, 1], scores).at(0.7).flagged == points.flags(scores, 0.7, False).sum() == 0
-    assert rocpr.evaluate([0, 1], scores).at(scores[1]).flagged == 1
-
-
 def test_curves_match_scikit_learn(tied, stretches):
     labels, scores, weights = tied
     ev = rocpr.evaluate(labels, scores, weights=weights)

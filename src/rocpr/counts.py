@@ -106,6 +106,23 @@ def lay_out(sums: Sequence[tuple[Pair, Pair]]) -> list[Place]:
     return [Place(k, above[k], below[k], below[k + 1], above[-1]) for k in range(len(sums))]
 
 
+def in_type_of(scores: Array, threshold: Any) -> Any:
+    """A threshold, or an array of them, as NumPy, Polars and torch take it: the nearest in the scores' own floats.
+
+    The result is exact in any wider type. Whole-number scores never pass through floats, so there it stays as it is.
+
+    >>> in_type_of(np.zeros(1, np.float32), 0.7), in_type_of(np.zeros(1), 0.7), in_type_of(np.zeros(1, int), 0.7)
+    (0.699999988079071, 0.7, 0.7)
+    """
+    if scores.dtype.kind != "f" or scores.itemsize >= 8:
+        return threshold
+    if isinstance(threshold, int):  # one too large for any float
+        threshold = min(max(threshold, -(10**300)), 10**300)
+    with np.errstate(over="ignore", under="ignore"):
+        nearest = np.asarray(threshold, float).astype(scores.dtype).astype(float)
+    return nearest if nearest.ndim else nearest.item()
+
+
 def ends_of_negative_runs(positive: FloatArray) -> BoolArray:
     """Each cell that holds positives, and the last of each run of cells that hold none."""
     ends = positive > 0
@@ -161,7 +178,7 @@ class Stretch:
 
     def flagged_cells(self, threshold: Threshold, inclusive: bool = True) -> int:
         """How many cells a threshold flags. Python compares its own numbers exactly, whatever their types."""
-        lower = self.basis.lower_is_positive
+        lower, threshold = self.basis.lower_is_positive, in_type_of(self.scores, threshold)
 
         def is_spared(cell: int) -> bool:
             score = self.scores[cell].item()

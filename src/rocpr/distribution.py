@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rocpr import measures, points
-from rocpr.counts import Stretch, Table, remembered
+from rocpr.counts import Stretch, Table, in_type_of, remembered
 from rocpr.errors import InputError
 from rocpr.results import FloatArray, Threshold
 
@@ -108,9 +108,8 @@ def histogram(table: Table, bins: Any = 30) -> Histogram:
 
     def binned(stretch: Stretch) -> FloatArray:
         rising = slice(None, None, 1 if stretch.basis.lower_is_positive else -1)
-        cuts = np.concatenate(
-            [[0], stretch.scores[rising].astype(float).searchsorted(edges[1:-1]), [len(stretch.scores)]]
-        )
+        inner = stretch.scores[rising].astype(float).searchsorted(in_type_of(stretch.scores, edges[1:-1]))
+        cuts = np.concatenate([[0], inner, [len(stretch.scores)]])
         used = cuts[1:] > cuts[:-1]
         sums = np.zeros((2, len(edges) - 1))
         sums[:, used] = np.add.reduceat(stretch.sums[:2, rising], cuts[:-1][used], axis=1)

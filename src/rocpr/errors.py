@@ -22,6 +22,17 @@ class DataWarning(UserWarning):
     """Input that gives an answer, but perhaps not to the question that was meant."""
 
 
+class Caution(str):
+    """A note without which the figures would mislead. It is shown beside them, and no gate passes with one."""
+
+    __slots__ = ()
+
+
+def cautions(notes: Iterable[str]) -> list[str]:
+    """Those of the notes that are cautions."""
+    return [note for note in notes if isinstance(note, Caution)]
+
+
 def warn(message: str, category: type[Warning] = DataWarning) -> None:
     """Issue a warning that points at the caller's own line."""
     frame: FrameType | None = sys._getframe()
@@ -42,6 +53,8 @@ def option(name: str, value: object = ...) -> str:
     import shlex
 
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if value is False and name != "positive":
+        return f"--no-{flag[2:]}"
     if value is ... or (value is True and name != "positive"):
         return flag
     return f"{flag} {shlex.quote(str(value))}"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rocpr import display, measures
-from rocpr.counts import Stretch, Table
+from rocpr.counts import Stretch, Table, in_type_of
 from rocpr.display import Block, Grid, Shown
 from rocpr.errors import InputError
 from rocpr.measures import MEASURES, Confusion
@@ -113,11 +113,11 @@ def at(table: Table, threshold: Threshold, inclusive: bool = True) -> OperatingP
 
 
 def flags(scores: Array, threshold: Threshold, lower_is_positive: bool) -> BoolArray:
-    """Which scores a threshold flags, compared exactly: NumPy would first round it to the scores' own type.
+    """Which scores a threshold flags, as their table would say. Whole numbers never pass through floats.
 
     NaN, which `beyond_every_score` can give, flags none.
     """
-    threshold = threshold if threshold != threshold else check_threshold(threshold)
+    threshold = threshold if threshold != threshold else in_type_of(scores, check_threshold(threshold))
     if scores.dtype.kind in "iu" and math.isfinite(threshold):
         exact: Any = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
     else:

@@ -60,14 +60,14 @@ def test_a_slice_with_one_class_is_held_to_the_measures_that_it_has(run, rows):
     assert (done.status, done.out) == (1, "FAIL: in slice '7', Recall at 0 of 'old' is 0.000, which misses >= 0.5.\n")
     done = run(pl.concat([rows, missed]), f"{line} --require fpr<=0.9")
     assert done.status == 0
-    assert "in 3 slices too. Too little data to check in full: '7'." in done.out
+    assert "in 3 slices too. Not checked in full, for lack of a class: '7'." in done.out
 
 
-def test_a_slice_too_small_for_a_test_fails_only_a_strict_gate(run, rows):
+def test_a_slice_too_small_for_a_test_fails_the_gate(run, rows):
     few = pl.concat([rows.filter(pl.col("site") < 2), rows.unique("y").with_columns(site=pl.lit(7, pl.Int64))])
     line = "check --score new --baseline old --by site"
-    assert run(few, line).status == 0
-    assert "FAIL: in slice '7', nothing can be shown" in run(few, f"{line} --strict").out
+    assert run(few.filter(pl.col("site") < 2), line).status == 0
+    assert "FAIL: in slice '7', there is too little data" in run(few, line).out
     assert run(rows, "check --score new --baseline old --by low").status == 2
 
 
@@ -158,23 +158,29 @@ def test_resamples_that_are_never_drawn_are_remarked_on(run, rows, line):
 
 
 @pytest.mark.parametrize("how", ["--missing drop --score gaps", "--weight mass --score new"])
-def test_a_slice_that_loses_every_row_is_named_and_fails_a_strict_gate(run, rows, how):
+def test_a_slice_that_loses_every_row_is_named(run, rows, how):
     is_here = pl.col("site") < 2
     rows = rows.with_columns(gaps=pl.when(is_here).then("new"), mass=is_here.cast(int))
     for line in ("evaluate --by site", "evaluate --fold site", "curve --by site", "threshold --by site"):
         assert "No rows are left of '2'" in run(rows, f"{line} {how}").err
-    for rule in ("--require roc_auc>0.7", "--baseline old"):
-        done = run(rows, f"check {how} {rule} --by site")
-        assert (done.status, "in 2 slices too. Too little data to check in full: '2'." in done.out) == (0, True)
-        done = run(rows, f"check {how} {rule} --by site --strict")
-        assert (done.status, done.out.count("in slice"), "no rows are left" in done.out) == (1, 1, True)
 
 
-def test_a_slice_of_classes_that_loses_every_row_fails_a_strict_gate(run, rows):
-    rows = rows.with_columns(y=pl.when(pl.col("site") < 2).then(pl.col("y").cast(int)), p_0="low", p_1="new")
-    line = "check --score-prefix p_ --missing drop --by site --require roc_auc>0.7"
-    assert run(rows, line).status == 0
-    assert "FAIL: in slice '2', roc_auc > 0.7 cannot be checked: no rows" in run(rows, f"{line} --strict").out
+@pytest.mark.parametrize("rule", ["--require roc_auc>0.7", "--baseline old"])
+def test_a_slice_of_no_weight_fails_only_a_strict_gate(run, rows, rule):
+    rows, line = rows.with_columns(mass=pl.col("site") < 2), f"check --weight mass --score new {rule} --by site"
+    done = run(rows, line)
+    assert (done.status, "in 2 slices too. Not checked in full, for lack of a class: '2'." in done.out) == (0, True)
+    done = run(rows, f"{line} --strict")
+    assert (done.status, done.out.count("in slice"), "no rows are left" in done.out) == (1, 1, True)
+
+
+@pytest.mark.parametrize("left", [0, 20])
+@pytest.mark.parametrize("scores", ["--score p_1", "--score-prefix p_"])
+def test_a_slice_that_loses_most_rows_to_missing_values_fails_the_gate(run, rows, scores, left):
+    is_here = (pl.col("site") < 2) | (pl.int_range(ROWS) < 3 * left)
+    rows = rows.with_columns(pl.col("y").cast(int), p_0=-pl.col("old"), p_1=pl.when(is_here).then("old"))
+    done = run(rows, f"check {scores} --missing drop --by site --require roc_auc>0.5")
+    assert (done.status, done.out) == (1, f"FAIL: in slice '2', {200 - left} of 200 rows were dropped.\n")
 
 
 def test_a_strict_gate_fails_for_a_figure_that_a_slice_lacks(run, rows):

@@ -66,8 +66,8 @@ def test_check_gives_its_verdict_in_one_line(command, more, status, said):
 
 
 def test_check_turns_at_the_one_sided_bound(command, markers):
-    bound = markers.difference("texture", "radius", "average_precision", alternative="less", level=0.9).high
-    arguments = ("check", *DATA, "--score", "texture", "--baseline", "radius", "--confidence", 0.9, "--margin")
+    bound = markers.difference("concavity", "radius", "average_precision", alternative="less", level=0.6).high
+    arguments = ("check", *DATA, "--score", "concavity", "--baseline", "radius", "--confidence", 0.6, "--margin")
     assert [command(*arguments, -bound + change).status for change in (-1e-6, 1e-6)] == [1, 0]
 
 

@@ -72,7 +72,7 @@ def test_the_positive_label_is_taken_as_typed(command, tmp_path, labels, positiv
 
 def test_missing_values_name_their_row_in_the_file(command, tmp_path):
     path = tmp_path / "d.csv"
-    path.write_text("Title\n\ny,p\n0,0.1\n1,NA\n1,0.9\n0,0.2\n")
+    path.write_text("Title\n\ny,p\n0,0.1\n1,NA\n1,0.15\n0,0.2\n")
     refused = command("evaluate", path)
     assert (refused.status, refused.out) == (2, "")
     assert f"column 'p' has 1 missing value (NaN or empty), the first at {path}, row 5" in refused.err

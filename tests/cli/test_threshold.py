@@ -102,7 +102,9 @@ def test_rows_are_written_back_with_a_flag_for_each_score(threshold, tmp_path):
 
 def test_a_row_without_a_label_is_flagged_but_one_without_a_score_is_not(command, tmp_path):
     (tmp_path / "gaps.csv").write_text("y,s\n1,0.9\n,0.95\n1,\n0,0.1\n")
-    result = command("threshold", tmp_path / "gaps.csv", "--missing", "drop", "-o", tmp_path / "out.csv")
+    result = command(
+        "threshold", tmp_path / "gaps.csv", "--label", "y", "--missing", "drop", "-o", tmp_path / "out.csv"
+    )
     assert pl.read_csv(tmp_path / "out.csv")["flagged"].to_list() == [1, 1, None, 0]
     assert "No figures for new data" in result.err
 

@@ -7,7 +7,7 @@ from rocpr.files.source import open_source
 
 @pytest.mark.parametrize("index", ["", "Unnamed: 0", "patient_id", "n"])
 def test_sole_candidates_are_used_and_noted(save, index):
-    source = open_source(save(f"{index},name,y,p\n1,Al,Good,0.9\n2,Bo,poor,0.2\n3,Cy,Poor,0.4\n"))
+    source = open_source(save(f"{index},name,y,p\n1,Al,Good,0.3\n2,Bo,poor,0.2\n3,Cy,Poor,0.4\n"))
     label, scores, notes = choose_columns(source, None, [])
     assert (label, scores) == ("y", ["p"])
     assert "'y' as the label" in notes[0]
@@ -19,7 +19,7 @@ def test_named_columns_are_resolved_without_notes(save):
 
 
 def test_several_candidates_are_listed_unless_taken(save):
-    source = open_source(save("y,sex,p,w\n1,m,0.9,2.5\n0,f,0.2,1.5\n1,f,0.4,3\n"))
+    source = open_source(save("y,sex,p,w\n1,m,0.9,2.5\n0,f,0.6,1.5\n1,f,0.4,3\n"))
     with pytest.raises(InputError, match="the label could be column 'y' or 'sex'"):
         choose_columns(source, None, ["p"])
     with pytest.raises(InputError, match="the score could be column 'p' or 'w'"):

@@ -50,7 +50,7 @@ def test_each_form_gives_the_clean_files_rows(save, text):
     wanted = {source.resolve(name): kind for name, kind in WANTED.items()}
     assert source.read(wanted).rows() == ROWS
     assert pl.concat(source.batches(wanted, 2)).rows() == ROWS
-    assert source.read_all().height == 3
+    assert pl.concat(source.stored(2)).height == 3
 
 
 @pytest.mark.parametrize("above", ["", MANY], ids=["short file", "long file"])
@@ -83,7 +83,6 @@ def test_a_bad_row_is_refused_with_its_place(save, above, row, message):
         ("", "scores.csv is empty"),
         ("y,p\n(0/1),(probability)\n1,0.9\n0,0.1\n", "row 2, column 'p': '(probability)' is not a number"),
         ("y,p, p\n1,0.9,0.8\n", "row 1: columns 2 and 3 are both named 'p'"),
-        ("1,0.9\n0,0.1\n", "row 1: this row holds numbers where the column names should be"),
         ("y,p\n\n1,high\n0,0.1\n1,0.2\n", "row 3, column 'p': 'high' is not a number"),
         ('y,p\n"a",0,9\n"a",0,1\n', "row 2, column 3: the row has 3 cells"),
         ('y,p\n1,"0.9"\n0,"', "row 3: a quoted cell is not closed"),
@@ -120,7 +119,7 @@ def test_numbers_may_name_columns(save):
 
 def test_a_header_alone_gives_no_rows(save):
     source = open_source(save("y,p\n"))
-    assert source.read(WANTED).shape == source.read_all().shape == (0, 2)
+    assert source.read(WANTED).shape == (0, 2)
     assert list(source.batches(WANTED, 10)) == []
 
 
@@ -135,10 +134,10 @@ def test_an_unknown_encoding_is_refused(save):
         open_source(save("y,p\n"), encoding="klingon")
 
 
-def test_read_all_keeps_the_text_of_cells(save):
+def test_stored_rows_keep_the_text_of_cells(save):
     source = open_source(save(";y;p\n007; Yes;0,50\n\n8;NA;12%\n"))
     assert source.columns == ("column 1", "y", "p")
-    assert source.read_all().rows() == [("007", " Yes", "0,50"), ("8", "NA", "12%")]
+    assert pl.concat(source.stored(2)).rows() == [("007", " Yes", "0,50"), ("8", "NA", "12%")]
 
 
 def test_rows_are_estimated_from_the_size(save):

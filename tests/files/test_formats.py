@@ -54,7 +54,7 @@ def test_each_format_gives_the_same_rows_whatever_its_name(name):
     expected = FRAME.select("y", "p").rows()
     assert source.columns == ("id", "y", "p")
     assert source.read(WANTED).rows() == pl.concat(source.batches(WANTED, 2)).rows() == expected
-    assert source.read_all()["id"].to_list() == source.sample()["id"].to_list() == ["a", "b", "c"]
+    assert pl.concat(source.stored(2))["id"].to_list() == source.sample()["id"].to_list() == ["a", "b", "c"]
     assert source.locate(2).endswith("row 4" if "csv" in name or "xlsx" in name else "row 3")
 
 
@@ -63,7 +63,7 @@ def test_an_spss_portable_file_is_known_by_its_name():
     assert source.read({source.resolve("y"): "label", "P": "number"}).rows() == [(1, 0.5), (0, 0.25), (1, None)]
 
 
-@pytest.mark.parametrize("name", [name for name in WRITERS if name != "a.xpt"])
+@pytest.mark.parametrize("name", WRITERS)
 def test_a_file_cut_short_is_refused(name):
     WRITERS[name](name)
     whole = Path(name).read_bytes()
@@ -121,13 +121,13 @@ def test_a_bad_json_line_is_refused_with_its_place(save, line, message):
 @pytest.mark.parametrize(
     ("codes", "names", "labels"),
     [
-        ([0, 1], {0: "Alive", 1: "Dead"}, [0, 1]),
+        ([0, 1], {0: "Case", 1: "Control"}, ["Case", "Control"]),
         ([1, 2], {1: "Yes", 2: "No"}, ["Yes", "No"]),
         ([0, 1], {0: "Yes", 1: "No"}, ["Yes", "No"]),
     ],
 )
 @pytest.mark.parametrize("form", ["sav", "dta"])
-def test_value_labels_replace_codes_unless_the_codes_show_the_positive_class(form, codes, names, labels):
+def test_value_labels_replace_codes(form, codes, names, labels):
     name = statistical(f"write_{form}", pl.DataFrame({"y": codes}), "a", variable_value_labels={"y": names})
     source = open_source(name)
     assert source.read({"y": "label"})["y"].to_list() == labels

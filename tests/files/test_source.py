@@ -25,7 +25,7 @@ def test_several_files_are_matched_by_column_name(save):
     assert source.locate(2) == "b.csv, row 5"
     assert source.read(WANTED).rows() == pl.concat(source.batches(WANTED, 2)).rows() == rows
     assert source.locate(0) == "a.csv, row 2"
-    assert source.read_all()["extra"].to_list() == [None, "x", "x"]
+    assert pl.concat(source.stored(2))["extra"].to_list() == [None, "x", "x"]
     assert (source.name, [path.name for path in source.paths]) == ("*.csv", ["a.csv", "b.csv"])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from rocpr.cli.options import Json
+from rocpr.cli.options import Header, Json
 from rocpr.cli.output import printer
 from rocpr.errors import InputError, plural
 
@@ -18,6 +18,7 @@ def area(
     method: Literal["trapezoid", "simpson"] = "trapezoid",
     sheet: str | None = None,
     encoding: str | None = None,
+    header: Header = None,
     json: Json = False,
 ) -> None:
     """The area under points that you already have.
@@ -33,9 +34,10 @@ def area(
     from rocpr.files.source import open_source
 
     with printer() as out:
-        source = open_source(points, sheet=sheet, encoding=encoding)
+        source = open_source(points, sheet=sheet, encoding=encoding, header=header)
         x, y = source.resolve(x), source.resolve(y)
         frame = source.read({x: "number", y: "number"})
+        out.note(source.notes({}))
         if frame.height < 2:
             raise InputError(f"{source.name} has {plural(frame.height, 'point')}, and an area needs two or more.")
         value = areas.area(frame.get_column(x), frame.get_column(y), method, locate=source.locate)

@@ -41,7 +41,7 @@ def check(
         baseline: The column, or with --score-prefix the prefix, to compare with on --metric (average_precision).
         margin: How much worse than the baseline is tolerated. The default is 0.
         confidence: How sure a verdict against the baseline, or a bound, must be. The default is 0.95.
-        strict: Fail unless the model is shown not to be worse, and for any slice that has too little data to check.
+        strict: Fail unless the model is shown not to be worse, and for any slice that lacks a class.
         markdown: Print a Markdown summary.
     """
     from rocpr.comparison.checklist import Checklist
@@ -70,11 +70,11 @@ def check(
     elif baseline is not None:
         data = replace(data, score=[*named, baseline])
 
-    with printer() as out:
+    with printer(data.memory) as out:
         request = data.request(files)
         if baseline is not None and not breakdown.score_prefix:
             request.require_pairing()
-        subjects = load(request, breakdown)
+        subjects = load(request, breakdown, pooled=metrics.average == "micro")
         models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
         asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects)
         required = [(each, where) for each, (_, where) in zip(requirements, asked, strict=False)]
@@ -82,16 +82,18 @@ def check(
         judged = subjects.means_of_folds() if breakdown.fold else models
         out.note([*judged[0].notes, *(subjects.undefined() if breakdown.fold else ())])
 
-        names = subjects.slice_names(breakdown) if breakdown.by else []
+        slices = subjects.slicing(breakdown) if breakdown.by else None
+        names = [*slices.names, *slices.emptied] if slices else []
         whole = checklist.judge(judged, len(names))
-        by_slice, unjudged = checklist.judge_slices(subjects.slices, names) if names else ([], [])
+        by_slice, unjudged = checklist.judge_slices(models[0], subjects.slices, slices) if slices else ([], [])
         verdicts = whole + by_slice
+        out.take_cautions()  # each is among the verdicts
         failed = [verdict for verdict in verdicts if not verdict.passed]
         line = _in_brief(failed or whole)
         if by_slice and not failed:
             line += f" It passes in {plural(len(names) - len(unjudged), 'slice')} too."
         if unjudged:
-            said = f"Too little data to check in full: {listing([repr(label_of(key)) for key in unjudged])}."
+            said = f"Not checked in full, for lack of a class: {listing([repr(label_of(key)) for key in unjudged])}."
             line += f" {said}"
             out.note([said] if json or markdown else [])
         if json:

@@ -34,7 +34,7 @@ def compare(
     With --by they are also compared within each slice. With --fold, figures are means over the folds.
 
     Args:
-        between: Instead, compare one score between the separate samples, or slices, that this column names.
+        between: Instead, compare one score between the samples of other cases that this column names. Unpaired.
         alternative: Make the tests one-sided.
         margin: Test that the later model is not worse by this much.
         method: The default is wald, which for ROC AUC is DeLong's test.
@@ -48,11 +48,13 @@ def compare(
         test["resamples"] = resamples
     if between and (breakdown.by or breakdown.fold):
         raise InputError("--between makes the samples itself. Leave out --by and --fold.")
-    with printer() as out:
+    with printer(data.memory) as out:
         request = data.request(files)
         if not between and not breakdown.score_prefix:
             request.require_pairing()
-        subjects = load(request, replace(breakdown, by=[between]) if between else breakdown)
+        subjects = load(
+            request, replace(breakdown, by=[between]) if between else breakdown, pooled=metrics.average == "micro"
+        )
         out.note(subjects.notes)
         asked = metrics.asked(metrics.names(BOTH_AREAS), subjects)
         results: list[Any]
@@ -61,7 +63,7 @@ def compare(
                 raise InputError(
                     "--between compares one --score, at one --threshold. Give just one, and no --score-prefix."
                 )
-            results = [UnpairedContrasts(subjects.groups[0], asked, test)]
+            results = [UnpairedContrasts(subjects.groups[0], asked, test, request.possible_ids([between]))]
         elif len(subjects.models) < 2:
             raise InputError("there is only one model. Give --score twice or more, or compare samples with --between.")
         else:

@@ -35,7 +35,7 @@ def count(
     if data.cluster is not None:
         raise InputError("counts cannot tell which rows belong together. Use --cluster on the rows themselves.")
     size = None if approximate is None else parse_size(approximate, "approximate")
-    with printer() as out:
+    with printer(data.memory) as out:
         request = data.request(files)
         check_output(output, inputs=request.source.paths, suffixes=[saved.SUFFIX])
         tally, notes = request.tally(size)

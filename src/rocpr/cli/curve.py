@@ -61,7 +61,7 @@ def curve(
         raise InputError("an OUTROC table is of all rows and two classes. For slices or classes, use --kind all.")
     if json and output:
         raise InputError("give either --json, which prints, or -o with a .json file.")
-    with printer() as out:
+    with printer(data.memory) as out:
         request = data.request(files)
         if output:
             check_output(output, inputs=request.source.paths)

@@ -40,8 +40,8 @@ def evaluate(
 
     if plot and json:
         raise InputError("--plot draws in the terminal, so it cannot go with --json. Use rocpr plot for a file.")
-    with printer() as out:
-        subjects = load(data.request(files), breakdown)
+    with printer(data.memory) as out:
+        subjects = load(data.request(files), breakdown, pooled=metrics.average in (None, "micro"))
         out.note(subjects.notes)
         models, has_classes = subjects.models, subjects.has_classes
         draws = RESAMPLES if resamples is None else resamples

@@ -67,8 +67,8 @@ def fit(
             check_output(output, inputs=source.paths)
             _check_new_columns(copied, name, fold_column)
         _check_numeric(numeric, source)
-        frame = request.read(column_kinds([label], numeric, extras, [*categorical, *keep]))
-        options: dict[str, Any] = dict(request.options(frame))
+        frame = request.read(wanted := column_kinds([label], numeric, extras, [*categorical, *keep]))
+        options: dict[str, Any] = dict(request.options(frame, wanted))
         del options["prevalence"], options["lower_is_positive"]  # these are about scores, and there are none yet
         result = fit_logistic(
             {cells.name: cells for cells in frame},

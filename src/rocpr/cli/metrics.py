@@ -61,21 +61,20 @@ class Metrics:
         self, names: Sequence[str], subjects: Subjects, *, threshold_is_used: bool = False
     ) -> list[tuple[str, dict[str, Any]]]:
         """Each figure with the options that apply to it. An option that applies to none is refused."""
-        from rocpr.inference.figures import canonical, options_of
-
         if self.average and not subjects.has_classes:
             raise InputError("--average is for several classes. Add --score-prefix, or leave it out.")
         ranges = {name: limits for name in ("fpr", "tpr", "recall") if (limits := getattr(self, name))}
         given = ranges | ({} if self.threshold is None else {"threshold": self.cut(subjects)})
         asked: list[tuple[str, dict[str, Any]]] = []
         for name in names:
-            where = {key: value for key, value in given.items() if key in options_of(canonical(name))}
+            where = {key: value for key, value in given.items() if key in subjects.models[0].options_of(name)}
             where |= {"standardize": True} if self.standardize and where.keys() & ranges.keys() else {}
             asked.append((name, where | ({"average": self.average} if self.average else {})))
         used = {key for _, where in asked for key in where} | ({"threshold"} if threshold_is_used else set())
         if unused := [f"--{key}" for key in (*given, *["standardize"] * self.standardize) if key not in used]:
+            why = " With classes, accuracy and its like go by each row's highest score." * subjects.has_classes
             raise InputError(
-                f"{listing(unused)} applies to none of these figures. Drop it, or add a --metric that takes it."
+                f"{listing(unused)} applies to none of these figures. Drop it, or add a --metric that takes it.{why}"
             )
         return asked
 

@@ -23,6 +23,11 @@ Output = Annotated[
 ]
 Flag = Annotated[bool, Parameter(show_default=False)]
 
+Header = Annotated[
+    bool | None,
+    Parameter(negative="--no-header", help="Whether text files and sheets have a header, where that is in doubt."),
+]
+
 DATA = Group("Data", sort_key=9)
 
 
@@ -47,14 +52,16 @@ class Reading:
     """The sheet of a workbook."""
     encoding: str | None = None
     """The encoding of text files, if not UTF-8."""
+    header: Header = None
 
     def request(self, files: list[str]) -> "Request":
         from rocpr.files.evaluate import Request
 
         in_python = {"weight": "weights", "count": "counts", "score": "scores"}
-        return Request(
-            files, **{in_python.get(name, name): value for name, value in vars(self).items() if value is not None}
-        )
+        given = {in_python.get(name, name): value for name, value in vars(self).items() if value is not None}
+        if given.pop("no_predicted", False) and given.setdefault("predicted", False):
+            raise InputError("give either --predicted or --no-predicted.")
+        return Request(files, **given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +81,10 @@ class Data(Reading, _Columns):
     """Lower scores mean positive."""
     lower_is_positive_for: list[str] | None = None
     """Among several scores, one for which lower means positive. Repeat it for several."""
+    predicted: list[str] | None = None
+    """The column of predicted classes, if the score is the confidence in that class. Repeat it for several scores."""
+    no_predicted: Flag = False
+    """The score is the positive class's, although it looks like confidence in a predicted class."""
     memory: str | None = None
     """The most memory to use, such as 2GB. Larger files are counted in batches, as exactly."""
 

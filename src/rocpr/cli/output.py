@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rocpr.display import Block, as_text, printable
-from rocpr.errors import DataWarning
+from rocpr.errors import Caution, DataWarning
+from rocpr.streaming.memory import watching
 
 
 class Printer:
@@ -16,15 +17,25 @@ class Printer:
 
     def __init__(self) -> None:
         self.notes: dict[str, None] = {}
+        self._cautions: list[str] = []
 
     def note(self, notes: Iterable[str]) -> None:
         for note in notes:
             if note not in self.notes:
                 self.notes[note] = None
-                print(f"note: {printable(note)}", file=sys.stderr)
+                if isinstance(note, Caution):
+                    self._cautions.append(note)
+                else:
+                    print(f"note: {printable(note)}", file=sys.stderr)
+
+    def take_cautions(self) -> list[str]:
+        """The cautions that have not been shown, for a caller that will show them."""
+        taken, self._cautions = self._cautions, []
+        return taken
 
     def text(self, blocks: Sequence[Block]) -> None:
-        print(as_text(blocks))
+        """Cautions go with the figures, so that they are kept wherever those are."""
+        print(as_text([*self.take_cautions(), *blocks]))
 
     def json(self, result: dict[str, Any]) -> None:
         from rocpr.results import jsonable
@@ -34,18 +45,23 @@ class Printer:
 
 
 @contextlib.contextmanager
-def printer() -> Iterator[Printer]:
-    """Within this, a `DataWarning` becomes a note."""
+def printer(memory: str | None = None) -> Iterator[Printer]:
+    """Within this, a `DataWarning` becomes a note. So does it, if the process takes more than the `memory` allowed."""
     out = Printer()
     with warnings.catch_warnings():
         show_others = warnings.showwarning
 
         def show(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
             if issubclass(category, DataWarning):
-                out.note([str(message)])
+                out.note(message.args[:1])
             else:
                 show_others(message, category, *where, **more)
 
         warnings.simplefilter("always", DataWarning)
         warnings.showwarning = show
-        yield out
+        try:
+            with watching(memory):
+                yield out
+        finally:
+            for caution in out.take_cautions():
+                print(f"note: {printable(caution)}", file=sys.stderr)

@@ -96,7 +96,7 @@ def plot(
         raise InputError(f"--cluster changes intervals, and --kind {kind} has none. Leave it out.")
     if threshold is not None and aim != NO_AIM:
         raise InputError("give either --threshold or a goal to choose one by.")
-    with printer() as out:
+    with printer(data.memory) as out:
         request = data.request(files)
         goal = None if aim == NO_AIM else aim.chooser(request.source, out)
         asked = {

@@ -41,14 +41,19 @@ def report(
     from rocpr.report.page import SUFFIXES, write
 
     check_output(output, suffixes=SUFFIXES)
-    own = {"threshold": threshold, "level": None if level == 0.95 else level, "title": title, "output": output}
-    with printer() as out:
+    own = {
+        "threshold": threshold,
+        "level": None if level == 0.95 else level,
+        "title": title,
+        "output": _without_folders(str(output)),
+    }
+    with printer(data.memory) as out:
         request = data.request(files)
         marks: list[Any] = [each.chooser(request.source, out) for each in _separate(aim)]
         marks += [exact_number(each, "--threshold") for each in threshold or ()]
         with warnings.catch_warnings(record=True) as caught:  # the page's reader needs these as much as its writer
-            subjects = load(request, breakdown)
-        doubts = [str(each.message) for each in caught if each.category is DataWarning]
+            subjects = load(request, breakdown, pooled=True)
+        doubts = [each.message.args[0] for each in caught if isinstance(each.message, DataWarning)]
         out.note([*doubts, *subjects.notes])
         has_folds = breakdown.fold and len(subjects.defined) > 1
         models = subjects.means_of_folds() if has_folds else subjects.models
@@ -91,12 +96,20 @@ def _changed(options: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(options).items() if value != usual[name]}
 
 
+def _without_folders(name: str) -> str:
+    path = Path(name)
+    return path.name if path.is_absolute() or ".." in path.parts or name.startswith("~") else name
+
+
 def _command(files: list[str], options: Mapping[str, Any]) -> str:
-    """Made from what was typed and nothing else, so that it tells no more of the user's machine."""
-    words = ["rocpr", "report", *files]
+    """What was typed, less any folders that are not below the current one, as those tell of the user's machine."""
+    words = ["rocpr", "report", *map(_without_folders, files)]
     for name, given in options.items():
         flag = "--" + name.replace("_", "-")
         for value in given if isinstance(given, list) else [] if given is None else [given]:
             typed = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+            if value is False:
+                words.append(f"--no-{flag[2:]}")
+                continue
             words += [flag] if value is True else [f"{flag}={typed}"] if typed.startswith("-") else [flag, typed]
     return shlex.join(words)

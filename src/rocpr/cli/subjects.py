@@ -11,6 +11,7 @@ from rocpr.errors import InputError, listing
 if TYPE_CHECKING:
     from rocpr.evaluation.evaluate import Evaluation
     from rocpr.files.evaluate import Request
+    from rocpr.inputs.slices import Slices
 
 
 @Parameter(name="*", group=Group("Slices, folds and classes", sort_key=8))
@@ -50,12 +51,12 @@ class Subjects(NamedTuple):
         """Each model's results by slice or fold, which may be none."""
         return self.groups or self.class_slices or [{}] * len(self.models)
 
-    def slice_names(self, how: Breakdown) -> list[Any]:
-        """Of every slice, whether or not it has figures, or any rows left."""
+    def slicing(self, how: Breakdown) -> "Slices":
+        """Every slice, whether or not it has figures, or any rows left."""
         from rocpr.inputs.slices import Slices
 
-        slices = self.groups[0].slices if self.groups else Slices.of(self.models[0].data.rows, how.period)
-        return [*slices.names, *slices.emptied]
+        slices: Slices = self.groups[0].slices if self.groups else Slices.of(self.models[0].data.rows, how.period)
+        return slices
 
     @property
     def defined(self) -> list[Any]:
@@ -100,7 +101,8 @@ def title_of(which: dict[str, Any], group: str) -> str:
     return ", ".join(f"{group if kind == 'group' else kind} {str(name)!r}" for kind, name in which.items())
 
 
-def load(request: "Request", how: Breakdown) -> Subjects:
+def load(request: "Request", how: Breakdown, *, pooled: bool = False) -> Subjects:
+    """`pooled` says that classes will have their micro average taken, which needs the most memory."""
     if how.by and how.fold:
         raise InputError("give either --by or --fold. To slice by fold as well, give its column as another --by.")
     if how.period and not how.by:
@@ -114,7 +116,7 @@ def load(request: "Request", how: Breakdown) -> Subjects:
         from rocpr.files.classes import class_models
         from rocpr.groups.mean import warn_of_leaks
 
-        models = class_models(request, how.score_prefix, how.label_prefix, keys)
+        models = class_models(request, how.score_prefix, how.label_prefix, keys, pooled)
         class_slices = [model.slices(how.period) for model in models if keys]
         if how.fold:
             warn_of_leaks(models[0].data.rows)

@@ -137,7 +137,7 @@ def threshold(
         )
     check_share(level, "level", 0.95)
     check_draws(resamples or 1000, seed)
-    with printer() as out:
+    with printer(data.memory) as out:
         request = data.request(files)
         if output:
             check_output(output, inputs=request.source.paths)
@@ -160,9 +160,8 @@ def threshold(
             raise InputError(refusals[0])
         out.note(f"No threshold {refusal}" for refusal in refusals)
         if output:
-            write_flagged(
-                request.source, subjects.models, [each.threshold for each in choices], flag_column or "flagged", output
-            )
+            chosen = {ev: choice.threshold for (_, ev), choice in zip(curves, choices, strict=True)}
+            write_flagged(request, chosen, flag_column or "flagged", output)
         advised = []
         for (which, ev), choice in zip(curves, choices, strict=True):
             try:
@@ -184,7 +183,13 @@ def threshold(
         blocks.append(f"Goal: {choices[0].rule}{f', in each {group} or class by itself' * is_split}.")
         for which, ev, advice in advised:
             sign = "<=" if ev.count_table.basis.lower_is_positive else ">="
-            score = "its score" if subjects.has_classes else ev.name
+            score = (
+                "its score"
+                if subjects.has_classes
+                else f"the positive class's {ev.name}"
+                if data.predicted
+                else ev.name
+            )
             blocks += [f"For {title_of(which, group)}. {describe(ev)}"] if is_split else []
             rule = f"Flag when {score} {sign} {advice.choice.threshold}"
             blocks += [

@@ -5,14 +5,21 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from rocpr.comparison.compare import Comparison
 from rocpr.comparison.gate import Requirement, Verdict, against_baseline
 from rocpr.comparison.summary import Asked
-from rocpr.errors import InputError
+from rocpr.errors import InputError, cautions
 from rocpr.groups.evaluate import Groups
 from rocpr.inference.figures import for_model
-from rocpr.inputs.slices import label_of
+from rocpr.inputs.rows import Rows
+from rocpr.inputs.slices import Slices, label_of
+from rocpr.multiclass.evaluate import Multiclass
 
+MOST_UNSCORED = 0.05
+"""The share of the rows that the baseline scores which a model may leave without a score."""
+_DROPPED = {"metric": None, "dropped_rows": True}
 _NO_TEST = "nothing can be shown against the baseline"
 
 
@@ -32,24 +39,38 @@ class Checklist:
 
     def judge(self, models: Sequence[Any], slices: int = 0) -> list[Verdict]:
         """The verdicts on all rows, given how many slices are tested too."""
-        return self._required(models[0]) + [self._against(models, *each, slices) for each in self.compared]
+        dropped = [Verdict(False, f"{each[0].lower()}{each[1:-1]}", _DROPPED) for each in cautions(models[0].notes)]
+        if len(models) > 1 and (rows := _rows_of(models[0])).gaps is not None:
+            new, baseline = (rows.gaps.is_unscored[each.name] for each in models)
+            lacking = int(np.count_nonzero(new & ~baseline))
+            if lacking > MOST_UNSCORED * (scored := lacking + len(rows.is_positive)):
+                reason = f"has no score in {lacking:,} of the {scored:,} rows that {models[1].name!r} scores"
+                dropped = [Verdict(False, f"{models[0].name!r} {reason}", _DROPPED)]
+        return dropped + self._required(models[0]) + [self._against(models, *each, slices) for each in self.compared]
 
     def judge_slices(
-        self, sliced: Sequence[Mapping[Any, Any]], names: Sequence[Any]
+        self, whole: Any, sliced: Sequence[Mapping[Any, Any]], slices: Slices
     ) -> tuple[list[Verdict], list[Any]]:
-        """The verdicts in each named slice, and the slices that have too little data for some of them.
+        """The verdicts in each slice, and the slices that lack a figure, for having one class or no weight.
 
-        `sliced` has each model's results by slice, as far as there are any. What cannot be checked fails if `strict`.
+        `sliced` has each model's results by slice, as far as there are any. A figure that a slice does not have
+        fails only if `strict`. One that it has, or would have but for missing values, must be shown to pass.
         """
         first, verdicts, unjudged = sliced[0], [], []
-        without_a_class = self._without_a_class(first) if isinstance(first, Groups) else {}
-        for key in names:
-            if first.get(key):
-                found, lacking = self._in_slice([each[key] for each in sliced], len(names))
+        sizes = dict(zip(slices.names, slices.sizes.tolist(), strict=True)) | dict.fromkeys(slices.emptied, 0)
+        without_a_class, gaps = self._without_a_class(first), _rows_of(whole).gaps
+        for key, size in sizes.items():
+            lacking = []
+            if has_figures := bool(first.get(key)):
+                found = self._in_slice([each[key] for each in sliced], len(sizes))
             else:
-                why = "there is only one class" if key in first or key in without_a_class else "no rows are left"
                 own = without_a_class.get(key, {})
-                found, lacking = list(own.values()), self._all_but(own, why)
+                found = list(own.values())
+                lacking = self._all_but(own, "there is only one class" if size else "no rows are left")
+            if gaps is not None and key in slices.left_out:
+                is_lost = gaps.is_unscored[whole.name] if has_figures else gaps.is_dropped
+                if (lost := int(is_lost[slices.left_out[key]].sum())) > size:
+                    found, lacking = [Verdict(False, f"{lost:,} of {lost + size:,} rows were dropped", _DROPPED)], []
             if lacking:
                 unjudged.append(key)
             verdicts += [
@@ -60,15 +81,15 @@ class Checklist:
             raise InputError("no slice has enough of both classes to be checked. Slice more coarsely.")
         return verdicts, unjudged
 
-    def _in_slice(self, models: Sequence[Any], slices: int) -> tuple[list[Verdict], list[Verdict]]:
-        """The verdicts, and the tests that there are too few rows for."""
-        found, lacking = self._required(models[0]), []
+    def _in_slice(self, models: Sequence[Any], slices: int) -> list[Verdict]:
+        found = self._required(models[0])
         for figure, where in self.compared:
             try:
                 found.append(self._against(models, figure, where, slices))
             except InputError as reason:
-                lacking.append(_unchecked(figure, _NO_TEST, str(reason).partition(". ")[0]))
-        return found, lacking
+                why = f"there is too little data to test against the baseline: {str(reason).partition('. ')[0]}"
+                found.append(Verdict(False, why, {"metric": figure, "too_little_data": True}))
+        return found
 
     def _all_but(self, judged: Container[int], why: str) -> list[Verdict]:
         """As unchecked: every test, and the requirements whose places are not among `judged`."""
@@ -83,8 +104,18 @@ class Checklist:
         how: dict[str, Any] = {name: getattr(self, name) for name in ("margin", "confidence", "strict", "seed")}
         return against_baseline(Comparison(models), figure, where, among=1 + slices, **how)
 
-    def _without_a_class(self, groups: Groups) -> dict[Any, dict[int, Verdict]]:
+    def _without_a_class(self, groups: Mapping[Any, Any]) -> dict[Any, dict[int, Verdict]]:
         """By slice, and by the requirement's place. With one class there are no areas, but there may be a recall."""
+        if not isinstance(groups, Groups):
+            return {
+                key: {
+                    place: requirement.judge(part, where, self.confidence, self.seed)
+                    for place, (requirement, where) in enumerate(self.requirements)
+                    if not math.isnan(part.value(requirement.figure, **for_model(part.name, where)))
+                }
+                for key, part in groups.items()
+                if not part
+            }
         found: dict[Any, dict[int, Verdict]] = {key: {} for key in groups.slices.names if key not in groups}
         for place, (requirement, where) in enumerate(self.requirements if found else ()):
             figure = groups.overall.figure(requirement.figure, **for_model(groups.name, where))
@@ -101,3 +132,8 @@ class Checklist:
 
 def _unchecked(figure: str, what: str, why: str) -> Verdict:
     return Verdict(False, f"{what}: {why}", {"metric": figure, "strict": True})
+
+
+def _rows_of(model: Any) -> Rows:
+    model = getattr(model, "pooled", model)
+    return model.data.rows if isinstance(model, Multiclass) else model.model.require_rows("this check")[1]

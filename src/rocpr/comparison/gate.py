@@ -7,14 +7,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rocpr.comparison.compare import Comparison
-from rocpr.display import number, percent, signed
+from rocpr.display import count, number, percent, signed
 from rocpr.errors import InputError
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.groups.mean import MeanOfFolds
 from rocpr.inference import differences, figures
+from rocpr.inference.blends import Blend
 from rocpr.inference.figures import Figure
+from rocpr.inference.variance import critical_value
 from rocpr.inputs.masses import check_share
 from rocpr.multiclass.evaluate import Multiclass
+from rocpr.results import Difference
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _REQUIREMENT = re.compile(r"\s*(?P<name>[\w+\-.]+?)(?:\.(?P<end>low|high))?\s*(?P<relation>[<>]=?)\s*(?P<limit>\S+)\s*")
@@ -104,7 +107,7 @@ def against_baseline(
     seed: int = 0,
 ) -> Verdict:
     """Fail if the first model is shown to be worse than the second by more than `margin`; or, if `strict`,
-    unless it is shown not to be.
+    unless it is shown not to be. Also fail if the rows are too few to rule out a gross loss.
 
     Any one of `among` such tests could fail a good model by chance, so without `strict` they share the risk.
     """
@@ -113,8 +116,8 @@ def against_baseline(
     not_worse, null = differences.hypothesis(new.figure, None, margin)
     worse: differences.Alternative = "less" if not_worse == "greater" else "greater"
     side = not_worse if strict else worse
-    confidence = _checked(confidence) if strict or among == 1 else 1 - (1 - _checked(confidence)) / among
-    gap = differences.paired(new, baseline, alternative=side, margin=margin, level=confidence, seed=seed)
+    level = _checked(confidence) if strict or among == 1 else 1 - (1 - _checked(confidence)) / among
+    gap = differences.paired(new, baseline, alternative=side, margin=margin, level=level, seed=seed)
     bound = gap.low if side == "greater" else gap.high
     passed = bound >= null if not_worse == "greater" else bound <= null
     claims = {
@@ -125,14 +128,36 @@ def against_baseline(
     }
     ours, theirs = new.value(), baseline.value()
     by = f" by more than {margin:g}" if margin else ""
-    limit = f"at {'least' if side == 'greater' else 'most'} {signed(bound)} with {percent(confidence)} confidence"
-    reason = (
-        f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {new.figure.display} is {number(ours)} "
-        f"against {number(theirs)}, a difference of {signed(gap.value)} and {limit}"
-    )
+    figures_are = f"{new.figure.display} is {number(ours)} against {number(theirs)}"
     details = {"metric": new.figure.name, "value": ours, "baseline": theirs, "margin": margin}
+    details |= {"strict": strict, "difference": gap}
+    if passed and (lack := _lack_of_data(new, baseline, gap, margin, confidence, seed)):
+        reason = f"there is too little data to tell whether {names[0]!r} is worse than {names[1]!r}: {figures_are}"
+        return Verdict(False, f"{reason}, {lack}", details | {"too_little_data": True})
+    limit = f"at {'least' if side == 'greater' else 'most'} {signed(bound)} with {percent(level)} confidence"
+    reason = f"{names[0]!r} {claims[strict, passed]} {names[1]!r}{by}: {figures_are}"
+    reason += f", a difference of {signed(gap.value)} and {limit}"
     reason += f" ({caution[0].lower()}{caution[1:-1]})" if (caution := new.caution()) else ""
-    return Verdict(passed, reason, details | {"strict": strict, "difference": gap})
+    return Verdict(passed, reason, details)
+
+
+def _lack_of_data(new: Blend, baseline: Blend, gap: Difference, margin: float, confidence: float, seed: int) -> str:
+    """Why the rows do not rule out losing half of the baseline's lead over no skill, or the margin if that is more."""
+    # A model that is blind to half of a class shows none of that in n rows with chance 2^-n, and no variance can tell.
+    if 0.5 ** (rows := new.effective_rows()) > 1 - confidence:
+        needed = math.ceil(-math.log2(1 - confidence))
+        return f"which rests on {count(rows)} of the rarer class, and it takes at least {needed}"
+    sign = 1 if new.figure.better == "higher" else -1
+    half = sign * (baseline.value() - baseline.no_skill()) / 2
+    if gap.se:
+        worst = sign * gap.value - critical_value(2 * confidence - 1, gap.degrees_of_freedom) * gap.se
+    else:
+        both = differences.paired(new, baseline, level=2 * confidence - 1, seed=seed)
+        worst = min(sign * both.low, sign * both.high)
+    if -worst <= (half if half > margin else margin):
+        return ""
+    loss = f"{number(half)}, half of the baseline's lead over no skill" if half > margin else f"{margin:g}, the margin"
+    return f"and with {percent(confidence)} confidence the loss may be {number(-worst)}, which is over {loss}"
 
 
 def _checked(confidence: float) -> float:

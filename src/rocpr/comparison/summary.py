@@ -10,6 +10,7 @@ from rocpr.comparison.compare import Comparison, Pairing, adjusted
 from rocpr.display import Block, Grid, Shown, number, p_equals, percent
 from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation.evaluate import Evaluation
+from rocpr.evaluation.same_cases import refuse_same_cases
 from rocpr.evaluation.summary import HEADLINES, Summary, describe, facts
 from rocpr.groups.evaluate import Groups
 from rocpr.groups.mean import MeanOfFolds
@@ -17,13 +18,14 @@ from rocpr.inference.differences import HowToTest
 from rocpr.inference.figures import Figure
 from rocpr.inputs.slices import label_of
 from rocpr.multiclass.summary import Averages
-from rocpr.results import Difference, JointTest, cached
+from rocpr.results import Array, Difference, JointTest, cached
 
 Asked = Sequence[tuple[str, Mapping[str, Any]]]
 """Figures to compare: each one's name, and what narrows it down."""
 
 BOTH_AREAS: Asked = (("roc_auc", {}), ("average_precision", {}))
 MOST_SAMPLES = 20
+UNPAIRED = "These tests are unpaired: they take each sample to be of other cases, and are wrong for the same cases."
 
 
 class Contrast(NamedTuple):
@@ -125,7 +127,11 @@ class Contrasts(Shown):
         return self.comparison.dominance(*self.comparison) if is_pair else None
 
     def to_dict(self) -> dict[str, Any]:
-        return self.each_model.to_dict() | {"differences": self.contrasts, "dominance": self._dominance()}
+        return self.each_model.to_dict() | {
+            "paired": True,
+            "differences": self.contrasts,
+            "dominance": self._dominance(),
+        }
 
     def difference_blocks(self) -> list[Block]:
         return [*(block for contrast in self.contrasts for block in contrast.blocks()), str(self._dominance() or "")]
@@ -142,6 +148,8 @@ class UnpairedContrasts(Shown):
     samples: Groups
     asked: Asked = BOTH_AREAS
     test: HowToTest = field(default_factory=HowToTest)
+    ids: Mapping[str, Array] = field(default_factory=dict)
+    """Columns that may name the cases, with a value for each row that was given."""
 
     @cached
     def contrasts(self) -> list[Contrast]:
@@ -158,6 +166,7 @@ class UnpairedContrasts(Shown):
         found = []
         for one, other in names:
             try:
+                self._refuse_same_cases(samples[one], samples[other])
                 found.append(samples[one].unpaired_difference(samples[other], figure, **where, **self.test))
             except InputError as error:
                 raise InputError(f"between {label_of(one)!r} and {label_of(other)!r}: {error}") from None
@@ -165,11 +174,18 @@ class UnpairedContrasts(Shown):
         values = {str(name): ev.value(figure, **where) for name, ev in samples.items()}
         return Contrast(samples.overall.figure(figure, **where), pairs, values=values)
 
+    def _refuse_same_cases(self, one: Evaluation, other: Evaluation) -> None:
+        kept = self.samples.overall.model.require_rows("samples")[1].kept
+        parts = [ev.sample.part_of for ev in (one, other) if ev.sample is not None]
+        for name, ids in self.ids.items() if all(parts) else ():
+            first, second = ((ids if kept is None else ids[kept])[part[1]] for part in parts if part)
+            refuse_same_cases(one, other, (first, second), f"by column {name!r}")
+
     def to_dict(self) -> dict[str, Any]:
         samples = self.samples.to_dict(level=self.test.get("level", 0.95))
-        return facts(self.samples.overall) | samples | {"differences": self.contrasts}
+        return facts(self.samples.overall) | samples | {"paired": False, "differences": self.contrasts}
 
     def blocks(self) -> list[Block]:
         differences = [block for contrast in self.contrasts for block in contrast.blocks()]
         samples = self.samples.ledger(level=self.test.get("level", 0.95)).blocks(self.samples.name)
-        return [describe(self.samples.overall), *samples, *differences]
+        return [describe(self.samples.overall), *samples, UNPAIRED, *differences]

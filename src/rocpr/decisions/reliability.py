@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 import numpy as np
 
 from rocpr import distribution
-from rocpr.counts import Stretch, Table
+from rocpr.counts import Stretch, Table, in_type_of
 from rocpr.display import Block, Grid, Shown, count, number, span
 from rocpr.errors import InputError, unknown
 from rocpr.measures import MEASURES
@@ -56,7 +56,8 @@ def reliability(table: Table, bins: int, strategy: Strategy) -> Reliability:
     def binned(stretch: Stretch) -> FloatArray:
         scores, factors = stretch.scores.astype(float), stretch.basis.factors(stretch.totals)
         positives = stretch.positive * factors[0]
-        rows, place = positives + stretch.negative * factors[1], inner.searchsorted(scores, "right")
+        rows = positives + stretch.negative * factors[1]
+        place = in_type_of(stretch.scores, inner).searchsorted(scores, "right")
         return np.array([np.bincount(place, each, len(inner) + 1) for each in (rows, rows * scores, positives)])
 
     sums, edges = table.sum(binned), np.concatenate([[0.0], inner, [1.0]])
@@ -66,7 +67,9 @@ def reliability(table: Table, bins: int, strategy: Strategy) -> Reliability:
 
 
 def _quantiles(table: Table, shares: FloatArray) -> FloatArray:
-    """The highest scores that flag at least these shares of the rows."""
+    """The highest scores that flag at least these shares of the rows; or, if bins are enough, every score."""
+    if sum(table.map(lambda stretch: len(stretch.scores))) <= len(shares) + 1:
+        return np.sort(np.concatenate(table.map(lambda stretch: stretch.scores.astype(float))))
 
     def first_to_reach(stretch: Stretch) -> FloatArray:
         cells = MEASURES["share_flagged"](stretch.confusion()).searchsorted(shares * (1 - 1e-12))

@@ -4,6 +4,7 @@ from typing import Any, Literal, Unpack
 
 from rocpr.errors import InputError, warn
 from rocpr.evaluation.core import Core
+from rocpr.evaluation.same_cases import refuse_same_cases
 from rocpr.inference import bands, differences, figures, intervals, planning, skill
 from rocpr.inference.bands import Band
 from rocpr.inference.blends import Blend
@@ -20,6 +21,10 @@ class Certainty(Core):
     def figure(self, figure: str, **where: Unpack[Where]) -> Figure:
         """What a figure's name and options stand for."""
         return figures.figure(figure, **where)
+
+    def options_of(self, figure: str) -> set[str]:
+        """Which options narrow this figure down."""
+        return figures.options_of(figures.canonical(figure))
 
     def blend(self, figure: str, **where: Unpack[Where]) -> Blend:
         """A figure, as paired inference takes it."""
@@ -106,6 +111,7 @@ class Certainty(Core):
                 "these samples share rows or clusters, so they are not separate. Keep each cluster in one sample; "
                 "or, for models on the same rows, compare them as such, so that the test is paired."
             )
+        refuse_same_cases(self, other)
         test = {key: options.pop(key) for key in list(options) if key in HowToTest.__annotations__}
         result = differences.unpaired(self.model, other.model, figures.figure(figure, **options), **test)
         if result.note:

@@ -131,7 +131,8 @@ class Choosing(Core):
     def reliability(self, bins: int = 10, *, strategy: Strategy = "quantile") -> Reliability:
         """The share of positives beside the mean probability, in bins (Murphy and Winkler 1977).
 
-        "quantile" bins hold equal numbers of rows, as nearly as ties allow; "uniform" bins are equally wide.
+        "quantile" bins hold equal numbers of rows, as nearly as ties allow; if there are bins enough, each distinct
+        score has its own. "uniform" bins are equally wide.
 
         >>> import rocpr
         >>> rocpr.evaluate([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]).reliability(2, strategy="uniform").rows.tolist()

@@ -56,7 +56,7 @@ def facts(ev: Core) -> dict[str, Any]:
 def describe(ev: Core) -> str:
     """What every text result says of the data."""
     basis, (positives, negatives) = ev.count_table.basis, ev.observations
-    names = ["" if label is None else f" ({label if label is REST else repr(label)})" for label in ev.classes]
+    names = ["" if label is None else f" ({label if label == REST else repr(label)})" for label in ev.classes]
     size = plural(ev.rows, "row")
     if positives + negatives != ev.rows:
         size += f" standing for {positives + negatives:,}"

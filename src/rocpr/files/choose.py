@@ -8,6 +8,7 @@ import polars as pl
 from rocpr.errors import InputError, listing, option
 from rocpr.files.clean import is_text
 from rocpr.files.numbers import MISSING, looks_numeric
+from rocpr.files.predictions import refuse_confidence, refuse_predicted_label
 from rocpr.files.source import Source
 
 _INDEX_NAME = re.compile(
@@ -15,7 +16,8 @@ _INDEX_NAME = re.compile(
     r"|(?:.*[ _.])?id",
     re.I,
 )
-_BATCH_ROWS = 1 << 18
+_BATCH_CELLS = 1 << 19
+_MOST_IDS = 4
 
 
 def choose_columns(
@@ -35,6 +37,7 @@ def choose_columns(
             raise InputError(f"{source.name} has a header but no rows. It needs a row for each case.")
         free = {cells.name: _values(cells) for cells in sample if cells.name not in used}
         free = {name: values for name, values in free.items() if not _is_index(name, values)}
+        is_guessed = label is None
         if label is None:
             label = _sole(source, "label", "two values", _labels(source, free))
             notes.append(f"Using column {label!r} as the label, as no other has two values.")
@@ -42,11 +45,50 @@ def choose_columns(
             numeric = [name for name, values in free.items() if name != label and _is_numeric(values)]
             chosen = [_sole(source, "score", "numbers", numeric)]
             notes.append(f"Using column {chosen[0]!r} as the score, as it is the only candidate.")
+        if is_guessed:
+            others = [name for name, values in free.items() if name != label and _are_probabilities(values)]
+            refuse_predicted_label(source, label, chosen, others)
     if label in chosen:
         raise InputError(f"column {label!r} is both the label and a score. Name a different column for one.")
     if twice := [name for name in chosen if chosen.count(name) > 1]:
         raise InputError(f"column {twice[0]!r} is given twice as a score. Give it once.")
     return label, chosen, notes
+
+
+def check_for_confidence(source: Source, label: str, scores: Sequence[str]) -> None:
+    """Refuse scores that the file shows to be confidence in a predicted class. The first rows mostly rule that out."""
+    if len(source.columns) < len(scores) + 2:
+        return
+    sample = source.sample()
+    for score in (name for name in scores if name in sample.columns):
+        values = sample.get_column(score).alias("")
+        if is_text(values):
+            values = values.cast(pl.String).str.strip_chars(" %").str.replace(",", ".")
+        elif not values.dtype.is_numeric():
+            continue
+        values = values.cast(pl.Float64, strict=False).drop_nans()
+        if (values.is_between(0.5, 1) | values.is_between(50, 100)).all():
+            others = (cells for cells in sample if cells.name not in (label, *scores))
+            refuse_confidence(
+                source, label, score, [cells.name for cells in others if 0 < len(set(_values(cells))) <= 2]
+            )
+
+
+def id_columns(source: Source, taken: Collection[str]) -> list[str]:
+    """The few columns, among those that every file has, that are most likely to name the cases."""
+    found = []
+    for cells in source.sample():
+        values = [] if cells.name in taken else _values(cells)
+        is_everywhere = all(cells.name in reader.columns for reader in source.readers)
+        if is_everywhere and len(set(values)) > max(len(values) / 25, 2) and not _are_probabilities(values):
+            found.append((not _INDEX_NAME.fullmatch(cells.name), -len(set(values)), cells.name))
+    return [name for *_, name in sorted(found)[:_MOST_IDS]]
+
+
+def _are_probabilities(values: list[str]) -> bool:
+    return len(set(values)) > 2 and all(
+        re.fullmatch(r"0?[.,]\d+|[01](?:[.,]0*)?|\d(?:[.,]\d+)?e-\d+", each) for each in values
+    )
 
 
 def _sole(source: Source, role: str, holding: str, candidates: list[str]) -> str:
@@ -75,7 +117,8 @@ def _values(cells: pl.Series) -> list[str]:
 def _is_index(name: str, values: list[str]) -> bool:
     whole = [value.removesuffix(".0") for value in values]
     if _INDEX_NAME.fullmatch(name) and all(value.isdigit() for value in whole):
-        return len(set(whole)) > 2 or len(set(whole)) == len(whole)
+        # The first column of a file without a header is as likely to be its scores.
+        return len(set(whole)) == len(whole) or (len(set(whole)) > 2 and name != "column 1")
     counting = any(whole == [str(first + row) for row in range(len(whole))] for first in (0, 1))
     return counting and len(whole) > 2
 
@@ -91,7 +134,7 @@ def _labels(source: Source, free: dict[str, list[str]]) -> list[str]:
         return possible
     # A rare class may be absent from the first rows, so only all of them tell it from a constant.
     seen: dict[str, set[object]] = {name: set() for name in possible}
-    for batch in source.batches(dict.fromkeys(possible, "label"), _BATCH_ROWS):
+    for batch in source.batches(dict.fromkeys(possible, "label"), _BATCH_CELLS // len(possible)):
         for cells in batch:
             known = cells.alias("").drop_nans() if cells.dtype.is_float() else cells.alias("")
             if len(seen[cells.name]) <= 2:

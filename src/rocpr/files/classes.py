@@ -9,10 +9,14 @@ from rocpr.multiclass.evaluate import Multiclass, several_models
 
 
 def class_models(
-    request: Request, prefixes: Sequence[str], label_prefix: str | None = None, keys: Sequence[str] = ()
+    request: Request,
+    prefixes: Sequence[str],
+    label_prefix: str | None = None,
+    keys: Sequence[str] = (),
+    pooled: bool = False,
 ) -> list[Multiclass]:
     """A model for each prefix: its columns are named the prefix, then a class. An empty prefix takes the
-    columns that are named for the labels.
+    columns that are named for the labels. `pooled` says that there must be room for the micro average.
     """
     if request.scores or (request.label is None) == (label_prefix is None):
         raise InputError(
@@ -21,6 +25,10 @@ def class_models(
         )
     if len(set(prefixes)) < len(prefixes):
         raise InputError("a prefix is given twice. Give each once.")
+    if request.predicted:
+        raise InputError(
+            f"{option('predicted')} is for one score a row, and here each class has its own. Leave it out."
+        )
     request.require_one_direction("several classes")
     source = request.source
     extras = request.extra_columns()
@@ -35,15 +43,15 @@ def class_models(
 
     truths = [str(label)] if label_prefix is None else list(columns[label_prefix].values())
     scores = [name for prefix in prefixes for name in columns[prefix].values()]
-    request.require_room(len(scores), len(keys) + len(truths))
-    frame = request.read(column_kinds(truths, scores, extras, keys))
+    request.require_room(len(scores), len(keys), pooled)
+    frame = request.read(wanted := column_kinds(truths, scores, extras, keys))
 
     def read(prefix: str) -> dict[str, Any]:
         return {name: frame.get_column(column) for name, column in columns[prefix].items()}
 
     labels = frame.get_column(str(label)) if label_prefix is None else read(label_prefix)
     models = {_name_for(prefix): read(prefix) for prefix in prefixes}
-    return several_models(labels, models, None, request.options(frame), tuple(map(frame.get_column, keys)))
+    return several_models(labels, models, None, request.options(frame, wanted), tuple(map(frame.get_column, keys)))
 
 
 def _name_for(prefix: str) -> str:
@@ -57,11 +65,12 @@ def _starts(name: str, prefix: str) -> bool:
 def _with_prefix(names: Sequence[str], prefix: str, prefixes: Sequence[str], where: str) -> dict[str, str]:
     """Each class's column. One that several prefixes fit belongs to the longest."""
     longer = [other for other in prefixes if len(other) > len(prefix)]
-    found = {
-        name[len(prefix) :].lstrip("_.: "): name
-        for name in names
-        if _starts(name, prefix) and not any(_starts(name, other) for other in longer)
-    }
+    found: dict[str, str] = {}
+    for name in names:
+        if _starts(name, prefix) and not any(_starts(name, other) for other in longer):
+            label = name[len(prefix) :].lstrip("_.: ")
+            if (first := found.setdefault(label, name)) != name:
+                raise InputError(f"{where}: columns {first!r} and {name!r} are both for class {label!r}. Rename one.")
     if len(found) < 2:
         raise InputError(
             f"{where}: fewer than two columns are named {prefix!r} followed by a class. "

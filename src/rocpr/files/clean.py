@@ -4,14 +4,13 @@ What a column is (whole numbers, dates, text) and how its labels are spelled can
 So every piece is first shown to `Cleaner.study`, and only then finished by `Cleaner.finish`.
 """
 
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 
 import polars as pl
 
-from rocpr.errors import InputError
+from rocpr.errors import InputError, listing
 from rocpr.files.numbers import (
     SPREADSHEET_ERROR,
     Numbers,
@@ -21,6 +20,7 @@ from rocpr.files.numbers import (
     spreadsheet_error,
 )
 from rocpr.files.reader import Kind, Reader, shown
+from rocpr.inputs.labels import find, without_slips
 
 # Past this many distinct values a column holds ids, in which letter case can matter.
 _MOST_SPELLINGS = {"number": 0, "label": 100_000, "key": 1_000}
@@ -37,7 +37,9 @@ class Cleaner:
         self.kind = kind
         self._dtypes: set[pl.DataType] = set()
         self._negative = False
-        self._spellings: dict[str, None] | None = {}
+        self._spellings: dict[str, bool] | None = {}
+        """Each text value, in order of appearance, and whether it comes from a file that has no slips."""
+        self._respelled: dict[str, str] | None = None
         self._numbers: dict[Reader, Numbers] = {}
 
     def study(self, cells: pl.Series, reader: Reader, start: int) -> pl.Series:
@@ -50,7 +52,9 @@ class Cleaner:
         if is_text(values) and self._spellings is not None:
             most = _MOST_SPELLINGS[self.kind]
             distinct = values.drop_nulls().unique(maintain_order=True).head(most + 1)
-            self._spellings |= dict.fromkeys(distinct.to_list())
+            for each in distinct.to_list():
+                self._spellings[each] = self._spellings.get(each, False) or not reader.has_slips
+            self._respelled = None
             if len(self._spellings) > most:
                 self._spellings = None
         return values
@@ -59,22 +63,53 @@ class Cleaner:
         """Whether further rows can no longer change the outcome."""
         return pl.Float64() in self._dtypes if self.kind == "number" else self._spellings is None
 
-    def finish(self, cells: pl.Series, values: pl.Series) -> pl.Series:
+    def finish(self, cells: pl.Series, values: pl.Series, reader: Reader) -> pl.Series:
         """A piece in the type and spelling of the whole column, given `narrow`'s values for its cells."""
         dtype = self.dtype()
         if dtype not in (pl.String, pl.Categorical):
             return values.cast(dtype)
         if not is_text(values):
-            values = self._text(_trimmed(cells.alias("")))
-        usual: dict[str, str] = {}
-        changes = {}
-        for spelling in self._spellings or ():
-            folded = " ".join(unicodedata.normalize("NFKC", spelling).split())
-            if self.kind == "label" or not any(map(str.isdigit, folded)):
-                folded = folded.casefold().removesuffix(".")
-            if (first := usual.setdefault(folded, spelling)) != spelling:
-                changes[spelling] = first
+            values = self._text(cells.alias(""), reader)
+        changes = self.changes()
         return (values.cast(pl.String).replace(changes) if changes else values).cast(dtype)
+
+    def changes(self) -> dict[str, str]:
+        """Each slip, and the spelling that it is read as: one from a file without slips, or else the first."""
+        if self._respelled is None:
+            spellings = self._spellings or {}
+            is_yes_or_no = any({each.casefold() for each in spellings} <= pair for pair in ({"y", "n"}, {"t", "f"}))
+            plain = str.casefold if is_yes_or_no else without_slips
+            usual: dict[str, str] = {}
+            self._respelled = {
+                each: first
+                for each in sorted(spellings, key=spellings.__getitem__, reverse=True)
+                if (first := usual.setdefault(plain(each), each)) != each and not spellings[each]
+            }
+        return self._respelled
+
+    def notes(self) -> list[str]:
+        """Which spellings were merged, and which were kept apart although they look alike."""
+        changes, alike = self.changes(), dict[str, list[str]]()
+        for each in self._spellings or ():
+            if each not in changes:
+                alike.setdefault(without_slips(each).casefold(), []).append(each)
+        merged = listing([f"{shown(slip)} as {shown(usual)}" for slip, usual in changes.items()], most=5)
+        apart = listing([" and ".join(map(shown, own[:3])) for own in alike.values() if len(own) > 1], most=3)
+        return [
+            *([f"In column {shown(self.name)}, read {merged}."] if merged else []),
+            *(
+                [f"In column {shown(self.name)}, {apart} are kept apart. If they are one, spell them alike."]
+                * bool(apart)
+            ),
+        ]
+
+    def named(self, typed: object) -> object:
+        """The value of a text column that a user means, so that every batch of rows takes it for the same one."""
+        changes = self.changes()
+        if typed in changes:
+            return changes[str(typed)]
+        found = find(typed, [each for each in self._spellings or () if each not in changes], as_typed=True)
+        return typed if found is None else found
 
     def dtype(self) -> pl.DataType:
         """The type that holds every piece studied."""
@@ -115,26 +150,41 @@ class Cleaner:
                 f"{'numbers' if self.kind == 'number' else 'numbers or text'}. "
                 "Choose another column, or save the part that you need as a column of its own."
             )
+        if self.kind != "number" and reader.typed and not dtype.is_numeric():
+            return _by_distinct(cells, refuse, self._as_stored) if self.kind == "label" else self._as_stored(cells)
         if self.kind == "key":
-            return _keys(self._text(_trimmed(cells)), refuse)
+            return _keys(self._text(cells, reader), refuse)
         if reader not in self._numbers:
             self._numbers[reader] = Numbers(reader.decimal_mark(name))
         if self.kind == "number":
             return self._numbers[reader].read(cells.cast(pl.String), refuse)
-        return _by_distinct(cells, refuse, lambda *each: self._labels(self._numbers[reader], *each))
+        return _by_distinct(cells, refuse, lambda text, blame: self._labels(reader, text, blame))
 
-    def _text(self, cells: pl.Series) -> pl.Series:
+    def _as_stored(self, cells: pl.Series, refuse: Refuse | None = None) -> pl.Series:
+        """Text from a typed format. It takes another type only if that would be written back as the same text."""
+        cells = cells.cast(pl.String)
+        cells = cells.set(cells == "", None)
+        typed = None if _typed_keys(cells.head(100)) is None else _typed_keys(cells)
+        if typed is None or typed.null_count() > cells.null_count():
+            return cells
+        if typed.dtype.is_temporal():
+            return typed if self.kind == "key" else cells
+        return typed if typed.cast(pl.String).equals(cells) else cells
+
+    def _text(self, cells: pl.Series, reader: Reader) -> pl.Series:
+        cells = (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String)
+        cells = cells.str.strip_chars() if reader.has_slips else cells
         # NA is a country as well, so among keys that are text only an empty cell is missing.
-        return cells.set(cells == "" if self.kind == "key" else is_missing(cells), None)
+        return cells.set(cells == "" if self.kind == "key" or reader.typed else is_missing(cells), None)
 
-    def _labels(self, numbers: Numbers, cells: pl.Series, refuse: Refuse) -> pl.Series:
-        cells = self._text(_trimmed(cells))
+    def _labels(self, reader: Reader, cells: pl.Series, refuse: Refuse) -> pl.Series:
+        cells = self._text(cells, reader)
         _check_computed(cells, refuse)
         if (cells == "None").any():
             return cells
         try:
             # The rows of a failure are not looked up, as it only means that the labels are text.
-            values = numbers.read(cells, lambda _, problem: InputError(problem))
+            values = self._numbers[reader].read(cells, lambda _, problem: InputError(problem))
         except InputError:
             return cells
         small = values.cast(pl.Int8, strict=False)
@@ -144,10 +194,6 @@ class Cleaner:
 def is_text(cells: pl.Series) -> bool:
     """Whether a column holds text, however it is stored."""
     return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
-
-
-def _trimmed(cells: pl.Series) -> pl.Series:
-    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).cast(pl.String).str.strip_chars()
 
 
 def _by_distinct(cells: pl.Series, refuse: Refuse, clean: Callable[[pl.Series, Refuse], pl.Series]) -> pl.Series:

@@ -2,28 +2,38 @@
 
 Polars reads the wanted columns straight into the types that the first rows suggest. If that fails, the file
 is taken in blocks, and each block gets the first of these that works: the same typed read, Polars reading the
-cells as text, or Python's slower `csv` module, which can skip blank rows and say which row is ragged.
+cells as text, or Python's slower `csv` module, which can skip blank rows, say which row is ragged, and see
+whether a quoted cell of several lines has swallowed rows.
 """
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from rocpr.errors import InputError, plural
+from rocpr.files import quoting, totals
 from rocpr.files.disk import LONGEST_LINE, File, not_text
-from rocpr.files.layout import CLOSING_ROWS, SPACES, Row, find_header, find_totals, is_blank
+from rocpr.files.layout import SPACES, Layout, Row, find_layout, is_blank, numeric_places
 from rocpr.files.numbers import MISSING, mark_shown_by
 from rocpr.files.reader import MOST_COLUMNS, SAMPLE_ROWS, Kind, Reader, check_width, column_names, shown
 
+if TYPE_CHECKING:
+    import _csv
+
 _SAMPLE_BYTES = 1 << 17
 _BLOCK_BYTES = 1 << 22
+_SCAN_BYTES = 1 << 18
+_TOTALS_WITHIN = 1 << 23
+"""How far from either end of a file totals are looked for. Subtotals between groups have one near an end."""
 _SEPARATORS = "\t;|,"
 _PLAIN = re.compile(r"[-+]?(?:[0-9]*[.,]?[0-9]*(?:e[-+]?[0-9]+)?|inf)", re.I)
 
@@ -31,41 +41,55 @@ Types = Mapping[str, type[pl.DataType]]
 
 
 class Delimited(Reader):
-    """A text file with a header row and a separator between cells."""
+    """A text file with a separator between cells."""
 
-    def __init__(self, file: File) -> None:
-        self.name = file.name
-        self._file = file
+    has_slips = True
+
+    def __init__(self, file: File, has_header: bool | None) -> None:
+        self.name, self.file = file.name, file
         self.mapped_bytes = file.size()
         csv.field_size_limit(max(csv.field_size_limit(), 4 * LONGEST_LINE))
+
+        head, lines = self._head()
+        check_width(self.name, max((line.count(s) for line in lines[:3] for s in _SEPARATORS), default=0) // 2)
+        self._separator = _separator(lines[:SAMPLE_ROWS])
+        self._has_quotes = any(b'"' in block for block in file.blocks(0, _SCAN_BYTES))
+        if self._has_quotes and quoting.escapes_with_backslashes(file.blocks(0, _SCAN_BYTES), self._separator):
+            file.replace_with(quoting.with_doubled_quotes(file.blocks(0, _BLOCK_BYTES)))
+            head, lines = self._head()
+        # Polars takes a quote that follows a space for part of the cell.
+        self._padded = self._separator == " " or any(self._separator + ' "' in line for line in lines)
+
+        rows: list[Row] = []
+        starts = [0]
+        reader = self._lenient(lines)
+        for row in islice(reader, SAMPLE_ROWS):
+            check_width(self.name, len(row) - (row[-1:] == [""]))
+            rows.append([] if not rows and re.match("sep=.$", lines[0][:5]) else row)
+            starts.append(reader.line_num)
+        layout = find_layout(rows, self.name, has_header)
+        self.notes, self._header_lines, self._first_row = layout.notes, starts[layout.first], layout.first + 1
+        self._start = len("".join(lines[: self._header_lines]).encode()) + 3 * head.startswith(b"\xef\xbb\xbf")
+        self._line_bytes = max(1.0, (len(head) - self._start) / max(1, head.count(b"\n") - self._header_lines))
+        self._sample = [row for row in rows[layout.first :] if not is_blank(row)]
+        self._set_columns(layout, quoted_first=head[self._start :].startswith(b'"'))
+        for number in range(layout.first):
+            self._check_swallowed(lines[starts[number] : starts[number + 1]], number + 1)
+
+    def _head(self) -> tuple[bytes, list[str]]:
+        """The first bytes, of twenty lines if they are not very long, and those lines."""
         size = _SAMPLE_BYTES
-        while (head := next(file.blocks(0, size, quoted=True), b"")).count(b"\n") < 20:
-            if size >= min(file.size(), LONGEST_LINE // 4):
+        while (head := next(self.file.blocks(0, size, quoted=True), b"")).count(b"\n") < 20:
+            if size >= min(self.file.size(), LONGEST_LINE // 4):
                 break
             size *= 4
-        text = self._decode(head).removeprefix("\ufeff")
-        lines = list(islice(io.StringIO(text, newline=""), 200))
-        check_width(self.name, 1 + max((line.count(s) for line in lines[:3] for s in _SEPARATORS), default=0))
-        self._separator = _separator(lines)
-        # Polars takes a quote that follows a space for part of the cell.
-        self._padded = self._separator == " " or self._separator + ' "' in text
-        rows: list[Row] = []
-        ends = []
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=self._separator, skipinitialspace=self._padded)
-        for row in islice(reader, SAMPLE_ROWS):
-            check_width(self.name, len(row))
-            rows.append([] if not rows and re.match("sep=.$", text[:5]) else row)
-            ends.append(reader.line_num)
-        header = find_header(rows, self.name)
-        self._header_lines, self._first_row = ends[header], header + 2
-        above = list(islice(io.StringIO(text, newline=""), self._header_lines))
-        self._start = len("".join(above).encode()) + 3 * head.startswith(b"\xef\xbb\xbf")
-        self._line_bytes = max(1.0, (len(head) - self._start) / max(1, head.count(b"\n") - len(above)))
-        self._sample = [row for row in rows[header + 1 :] if not is_blank(row)]
-        self._set_columns(rows[header], quoted_first=head[self._start :].startswith(b'"'))
+        return head, list(io.StringIO(self._decode(head).removeprefix("\ufeff"), newline=""))
 
-    def _set_columns(self, header: Row, *, quoted_first: bool) -> None:
-        sample = self._sample
+    def _lenient(self, lines: Iterable[str]) -> "_csv.Reader":
+        return csv.reader(lines, delimiter=self._separator, skipinitialspace=self._padded)
+
+    def _set_columns(self, layout: Layout, *, quoted_first: bool) -> None:
+        sample, header = self._sample, layout.names
         widths = Counter(map(len, sample))
         # R's write.table gives its quoted row names no cell in the header.
         named = quoted_first and len({row[0] for row in sample}) == len(sample)
@@ -73,13 +97,14 @@ class Delimited(Reader):
             header = ["", *header]
         width = len(header)
         while width > 1 and not header[width - 1].strip():
-            if 2 * sum(not is_blank(row[width - 1 : width]) for row in sample) > len(sample):
+            # Under a header, a few cells in a column with no name are those of rows that are too long.
+            if sum(not is_blank(row[width - 1 : width]) for row in sample) > len(sample) / 2 * any(header):
                 break
             width -= 1
-        self.columns = column_names(header[:width], f"{self.name}, row {self._first_row - 1}")
+        self.columns = column_names(header[:width], f"{self.name}, row {layout.first}")
         self._places = {name: place for place, name in enumerate(self.columns)}
         # More than the columns, where rows end with a separator.
-        self._fields = min(max(width, *(each for each, _ in widths.most_common(1)), 0), MOST_COLUMNS)
+        self._fields = min(max(width, *(each for each, _ in widths.most_common(1)), 0), MOST_COLUMNS + 1)
         self._last_is_optional = any(is_blank(row[width - 1 : width]) for row in sample)
 
     def sample(self) -> pl.DataFrame:
@@ -87,7 +112,7 @@ class Delimited(Reader):
         return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
 
     def estimated_rows(self) -> int:
-        return round((self._file.size() - self._start) / self._line_bytes)
+        return round((self.file.size() - self._start) / self._line_bytes)
 
     def decimal_mark(self, column: str) -> str | None:
         cells = self._cells(column)
@@ -113,7 +138,7 @@ class Delimited(Reader):
     def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
         self._check_totals(wanted)
         types = {name: self._guess(name, kind) for name, kind in wanted.items()}
-        if rows is None and (whole := self._read_regular(self._file.path, types)) is not None:
+        if rows is None and (whole := self._read_regular(self.file.path, types)) is not None:
             yield whole
             return
         size = _BLOCK_BYTES if rows is None else min(max(int(rows * self._line_bytes), 1 << 12), _BLOCK_BYTES)
@@ -135,25 +160,34 @@ class Delimited(Reader):
         return pl.Float64 if all(map(_PLAIN.fullmatch, cells)) and self.decimal_mark(column) else pl.String
 
     def _check_totals(self, wanted: Mapping[str, Kind]) -> None:
-        start = max(self._start, self._file.size() - (1 << 13) - int(8 * self._line_bytes))
-        lines = b"".join(self._file.blocks(start, _BLOCK_BYTES)).decode(errors="replace")
-        reader = csv.reader(io.StringIO(lines, newline=""), delimiter=self._separator)
-        rows = [row for row in islice(reader, start > self._start, None) if not is_blank(row)]
-        if start > self._start:
-            rows = self._sample[: max(1, self.estimated_rows() - 2 * len(rows))] + rows
-        if found := find_totals(rows, self.columns, wanted):
-            index, problem = found
-            if index:
-                blocks = self._blocks({self.columns[0]: pl.String}, _BLOCK_BYTES, strict=False)
-                last = [number for _, numbers in blocks for number in numbers[-CLOSING_ROWS:]]
-            number = last[max(index - len(rows), -len(last))] if index else self.row_number(0)
-            raise InputError(f"{self.name}, row {number}, {problem}")
+        if found := totals.find_totals(self._suspects, self.columns, wanted):
+            with self.file.path.open(encoding="utf-8-sig", errors="replace", newline="") as text:
+                rows = enumerate(self._lenient(text), 1)
+                number = next((k for k, row in rows if row == self._suspects[found[0]] and k >= self._first_row), 0)
+            if number:  # otherwise these were lines of a quoted cell, in a block that began within it
+                raise InputError(f"{self.name}, row {number}, {found[1]}")
 
-    def _blocks(self, types: Types, size: int, *, strict: bool = True) -> Iterator[tuple[pl.DataFrame, Sequence[int]]]:
+    @cached_property
+    def _suspects(self) -> list[Row]:
+        """The rows at either end, and those of the first few blocks that have a word for totals."""
+        size, length = max(1 << 15, int(8 * self._line_bytes)), self.file.size()
+        count = max(_TOTALS_WITHIN // size, 2)
+        if length - self._start > 2 * count * size:
+            last = islice(self.file.blocks(length - count * size, size, quoted=False), 1, None)
+            blocks = chain(islice(self.file.blocks(self._start, size), count), last)
+        else:
+            blocks = chain(self.file.blocks(self._start, size))
+        texts = pl.Series([block.decode(errors="replace") for block in blocks], dtype=pl.String)
+        every = range(len(texts))
+        chosen = sorted({*every[:1], *texts.str.contains(totals.WORDS).arg_true()[:8], *every[-2:]})
+        rows = (row for k in chosen for row in self._lenient(io.StringIO(texts[k], newline="")))
+        return [row for row in rows if not is_blank(row)]
+
+    def _blocks(self, types: Types, size: int) -> Iterator[tuple[pl.DataFrame, Sequence[int]]]:
         """Pieces, each with the numbers of its rows."""
         first = self._first_row
         text = dict.fromkeys(types, pl.String)
-        for block in self._file.blocks(self._start, size, quoted=True):
+        for block in self.file.blocks(self._start, size, quoted=True):
             frame = self._read_regular(block, types)
             if frame is None and types != text:
                 frame = self._read_regular(block, text)
@@ -167,7 +201,7 @@ class Delimited(Reader):
             for number, row in self._rows(block, first):
                 first = number + 1
                 if not is_blank(row):
-                    if strict and (len(row) != len(self.columns)):
+                    if len(row) != len(self.columns):
                         self._check_fields(row, number)
                     numbers.append(number)
                     for column, place in zip(cells, places, strict=True):
@@ -177,7 +211,7 @@ class Delimited(Reader):
     def _read_regular(self, source: Path | bytes, types: Types) -> pl.DataFrame | None:
         """Polars' reading of the file or a block; None unless every row is complete and every cell fits."""
         # Polars panics on a last cell that is one quote, as in a file cut short.
-        end = source[-64:] if isinstance(source, bytes) else self._file.tail(64)
+        end = source[-64:] if isinstance(source, bytes) else self.file.tail(64)
         if self._padded or re.search(rb'(?:^|[\n\t;|,]) *"\s*$', end):
             return None
         # Polars would drop the mark from a block's first cell alone, and so split one key into two.
@@ -231,6 +265,8 @@ class Delimited(Reader):
         # No rows can also mean that Polars took the first bytes for the start of a compressed stream.
         if frame.is_empty() or (spare and frame["long"].any()):
             return None
+        if self._has_quotes and self._lines(source) != frame.height:  # a stray quote may have joined rows
+            return None
         # A missing last cell and an empty one both come as null; only the separators tell them apart.
         if frame["short"].any() and self._separators(source) != frame.height * (self._fields - 1):
             return None
@@ -239,7 +275,14 @@ class Delimited(Reader):
         return pl.DataFrame([frame[field].alias(name) for field, name in fields.items()])
 
     def _bytes(self, source: Path | bytes) -> Iterator[bytes]:
-        return iter([source]) if isinstance(source, bytes) else self._file.blocks(self._start, 1 << 18)
+        return iter([source]) if isinstance(source, bytes) else self.file.blocks(self._start, _SCAN_BYTES)
+
+    def _lines(self, source: Path | bytes) -> int:
+        counts = (
+            np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) + (not block.endswith(b"\n"))
+            for block in self._bytes(source)
+        )
+        return int(sum(counts))
 
     def _separators(self, source: Path | bytes) -> int:
         """How many separators stand outside quotes."""
@@ -251,26 +294,37 @@ class Delimited(Reader):
         return count
 
     def _rows(self, block: bytes, number: int) -> Iterator[tuple[int, Row]]:
-        separator = self._separator
-        text = self._decode(block)
-        if separator != " ":
-            text = re.sub(rf'" +(?=[{re.escape(separator)}\r\n]|$)', '"', text)
-        padded = self._padded or separator + ' "' in text
+        lines = list(io.StringIO(quoting.without_padding(self._decode(block), self._separator), newline=""))
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=self._separator == " ", strict=True)
+        start = 0
         try:
-            for row in csv.reader(
-                io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=True
-            ):
+            for row in reader:
+                if reader.line_num > start + 1:
+                    self._check_swallowed(lines[start : reader.line_num], number)
                 yield number, row
-                number += 1
+                start, number = reader.line_num, number + 1
         except csv.Error:
             raise InputError(
                 f"{self.name}, row {number}: a quoted cell is not closed where the cell ends. "
                 'Close it, and write a quote inside it as "".'
             ) from None
 
+    def _check_swallowed(self, lines: Sequence[str], number: int) -> None:
+        widths = range(len(self.columns), self._fields + 2)
+        if len(lines) > 1 and quoting.are_rows(lines, self._separator, widths, self._numeric):
+            raise InputError(
+                f"{self.name}, row {number}: a quote opens here and closes {plural(len(lines) - 1, 'line')} further "
+                "down, so rows in between would be lost in one cell. Close it where the cell ends, and write a quote "
+                'inside a cell as "".'
+            )
+
+    @cached_property
+    def _numeric(self) -> list[int]:
+        return numeric_places([row[: len(self.columns)] for row in self._sample])
+
     def _check_fields(self, row: Row, number: int) -> None:
         width = len(self.columns)
-        counts = f"{plural(len(row), 'cell')} where the header has {width:,}"
+        counts = f"{plural(len(row), 'cell')} where the {'table' if self.notes else 'header'} has {width:,}"
         if len(row) < width:
             raise InputError(
                 f"{self.name}, row {number}, column {shown(self.columns[len(row)])}: the row ends before "
@@ -297,11 +351,14 @@ def _separator(lines: list[str]) -> str:
     """The separator that divides the most rows. A comma loses ties, as it may be a decimal mark."""
     if lines and (declared := re.fullmatch(rf"sep=([{_SEPARATORS}])\s*", lines[0])):
         return declared[1]
-    unquoted = re.sub(r'"[^"]*"', "x", "".join(lines))
-    rows = [line.strip(" ") for line in unquoted.splitlines() if line.strip()]
+    unquoted = re.sub(rf'(?<![^{_SEPARATORS} \n])"[^"]*+(?:""[^"]*+)*+"', "x", "".join(lines))
+    rows = [line.strip(" ") for line in unquoted.split("\n") if line.strip()]
+    rows = [row for row in rows if not row.startswith("# ")] or rows
     divided = {separator: sum(separator in row for row in rows) for separator in _SEPARATORS + " "}
     best = max(_SEPARATORS, key=divided.__getitem__)
-    return " " if 2 * divided[best] < len(rows) == divided[" "] else best
+    last = rows[-20:]  # titles above need not be divided
+    is_spaced = 2 * sum(best in row for row in last) < len(last) == sum(" " in row for row in last)
+    return " " if is_spaced else best
 
 
 def _has_blank_row(frame: pl.DataFrame) -> bool:

@@ -1,78 +1,21 @@
-"""From the names that a user types to plain files that can be read more than once."""
+"""Input files as plain bytes that can be read more than once."""
 
-import glob
 import os
 import re
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from rocpr.errors import InputError, option
 
 LONGEST_LINE = 16 << 20
 _STEP = 1 << 20
-
-
-class Found(NamedTuple):
-    """An input file, and the folder that it is a part of if the user named one."""
-
-    name: str
-    folder: Path | None = None
-
-
-def find(names: Sequence[str]) -> list[Found]:
-    """Expand patterns and folders, refusing a file that would be counted twice."""
-    found = [each for name in names for each in _expand(name)]
-    seen: dict[object, str] = {}
-    for name, _ in found:
-        with reading(name):
-            status = None if name == "-" else Path(name).stat()
-        identity = status and (status.st_dev, status.st_ino or os.path.realpath(name))
-        if identity in seen:
-            again = "" if seen[identity] == name else f" (also as {seen[identity]})"
-            raise InputError(f"{name} is given twice{again}, so its rows would count twice. Give it once.")
-        seen[identity] = name
-    return found
-
-
-def _expand(name: str) -> list[Found]:
-    if name == "-":
-        return [Found(name)]
-    if re.match(r"[A-Za-z][\w+.-]+://", name):
-        raise InputError(f"{name} is a URL, and only local files are read. Download it first.")
-    if not name:
-        raise InputError("the file name is empty. Give the path of a file, or - for standard input.")
-    name = os.path.expanduser(name)  # noqa: PTH111 (Path would respell the name, and raise on ~nobody)
-    matches = [name] if os.path.lexists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH207
-    if not matches:
-        problem = f"no file matches {name}" if re.search(r"[*?[]", name) else f"there is no file {name}"
-        raise InputError(f"{problem}. Check the name and the current folder.")
-    return [each for match in matches for each in (_parts(match) if Path(match).is_dir() else [Found(match)])]
-
-
-def _parts(name: str) -> list[Found]:
-    folder = Path(name)
-    parts = [
-        Found(str(path), folder)
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in (".parquet", ".pq")
-        and path.is_file()
-        # Spark and Hive keep unfinished output and checksums under such names.
-        and not any(step.startswith((".", "_")) for step in path.relative_to(folder).parts)
-    ]
-    if (folder / "_delta_log").exists():
-        raise InputError(f"{name} is a Delta table, whose parts can hold deleted rows. Export it as plain Parquet.")
-    if not parts:
-        raise InputError(
-            f"{name} is a folder with no Parquet parts. Name a file, or a pattern such as {folder / '*.csv'}."
-        )
-    return parts
 
 
 @contextmanager
@@ -107,6 +50,7 @@ class File:
         self.path = Path(name).absolute()
         suffixes = [suffix.lower() for suffix in self.path.suffixes]
         self.suffix = next((each for each in suffixes[::-1] if each not in (".gz", ".zst", ".zstd")), "")
+        self._edition: tuple[int, ...] | None = None
         with reading(self.name):
             if name == "-":
                 if sys.stdin is None or sys.stdin.isatty():
@@ -115,7 +59,16 @@ class File:
             elif not self.path.is_file():
                 with self.path.open("rb") as pipe:
                     self._copy(pipe)
+            else:
+                self._edition = _edition_of(self.path)
             self._unpack()
+
+    def check_unchanged(self) -> None:
+        """Refuse a file that was written to or replaced since it was opened: its rows could be a blend of two."""
+        with reading(self.name):
+            is_same = self._edition is None or self._edition == _edition_of(self.path)
+        if not is_same:
+            raise InputError(f"{self.name} changed while it was being read. Wait until it is finished, or read a copy.")
 
     def head(self, size: int) -> bytes:
         """The first bytes."""
@@ -136,7 +89,7 @@ class File:
         """Make this UTF-8, with lines that end in a line feed."""
         try:
             with self.path.open("rb") as stream, TextIOWrapper(stream, encoding) as text:
-                self._store(iter(lambda: text.read(_STEP).encode(), b""))
+                self.replace_with(iter(lambda: text.read(_STEP).encode(), b""))
         except LookupError:
             raise InputError(f"there is no text encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16.") from None
         except UnicodeError:
@@ -177,13 +130,14 @@ class File:
             import zlib
 
             self._decompress(gzip.open, EOFError, gzip.BadGzipFile, zlib.error)
-        elif magic in (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"):
+        elif re.fullmatch(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", magic):  # a frame, or one to be skipped
             if sys.version_info >= (3, 14):
                 from compression import zstd
             else:
                 from backports import zstd
 
-            self._decompress(zstd.open, EOFError, zstd.ZstdError)
+            window = zstd.DecompressionParameter.window_log_max  # zstd --long goes past what is allowed by default
+            self._decompress(partial(zstd.open, options={window: window.bounds()[1]}), EOFError, zstd.ZstdError)
 
     def _decompress(self, opener: Callable[[Path], Any], *errors: type[Exception]) -> None:
         try:
@@ -193,9 +147,10 @@ class File:
             raise InputError(f"{self.name} is damaged or cut short ({error}). Make a new copy.") from error
 
     def _copy(self, stream: IO[bytes]) -> None:
-        self._store(iter(partial(stream.read, _STEP), b""))
+        self.replace_with(iter(partial(stream.read, _STEP), b""))
 
-    def _store(self, chunks: Iterator[bytes]) -> None:
+    def replace_with(self, chunks: Iterator[bytes]) -> None:
+        """From now on, read a temporary file of these bytes."""
         handle, name = tempfile.mkstemp(prefix="rocpr-")
         weakref.finalize(self, _remove, Path(name), os.getpid())
         line, binary = 0, None
@@ -203,7 +158,7 @@ class File:
             with os.fdopen(handle, "wb") as copy:
                 for chunk in chunks:
                     if binary is None:
-                        binary = chunk.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff", b"PK\x03\x04"))
+                        binary = b"\0" in chunk or chunk.startswith(b"HEADER RECORD")
                     line = 0 if binary or b"\n" in chunk or b"\r" in chunk else line + len(chunk)
                     if line > LONGEST_LINE:
                         raise _line_too_long(self.name)
@@ -215,7 +170,13 @@ class File:
                 f"cannot copy {self.name} to the folder for temporary files: {error.strerror}. "
                 "Set TMPDIR to a folder with room for it."
             ) from error
-        self.path = Path(name)
+        self.check_unchanged()
+        self.path, self._edition = Path(name), None
+
+
+def _edition_of(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _remove(path: Path, owner: int) -> None:

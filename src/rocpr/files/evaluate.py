@@ -1,23 +1,29 @@
 """From files to checked rows and to evaluations: whole if they fit in memory, and otherwise in batches."""
 
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import polars as pl
 
+from rocpr import forks
 from rocpr.errors import InputError, listing, option, plural, unexpected
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.files import outroc
 from rocpr.files.budget import PROGRAM_BYTES, Budget
-from rocpr.files.choose import choose_columns
+from rocpr.files.choose import check_for_confidence, choose_columns, id_columns
+from rocpr.files.clean import is_text
+from rocpr.files.elsewhere import in_new_process
+from rocpr.files.predictions import Confidence
 from rocpr.files.source import Kind, Source, open_source
 from rocpr.inputs.rows import Missing, Options, Origin, Rows, prepare
 from rocpr.kernels import ordering
 from rocpr.progress import progress
-from rocpr.results import cached
-from rocpr.streaming.memory import default_memory, parse_size, show_size
+from rocpr.results import Array, cached
+from rocpr.streaming.memory import default_memory, parse_size, show_size, watching
 
 if TYPE_CHECKING:
     from rocpr.comparison.compare import Comparison
@@ -32,6 +38,7 @@ class _Columns(NamedTuple):
     keys: list[str]
     wanted: dict[str, Kind]
     notes: list[str]
+    confidences: dict[str, Confidence]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +60,12 @@ class Request:
     sheet: str | None = None
     encoding: str | None = None
     memory: int | str | None = None
+    header: bool | None = None
+    predicted: str | Sequence[str] | Literal[False] | None = None
 
     @cached
     def source(self) -> Source:
-        return open_source(self.paths, sheet=self.sheet, encoding=self.encoding)
+        return open_source(self.paths, sheet=self.sheet, encoding=self.encoding, header=self.header)
 
     @cached
     def memory_bytes(self) -> int:
@@ -90,26 +99,36 @@ class Request:
 
     def read(self, wanted: dict[str, Kind]) -> pl.DataFrame:
         """Every row of these columns, of which there must be some."""
-        frame = self.source.read(wanted)
+        mapped = max(reader.mapped_bytes for reader in self.source.readers)
+        frame = self.source.read(wanted, at_once=self._budget(len(wanted)).holds(self.source.estimated_rows(), mapped))
         if frame.is_empty():
             raise InputError(f"{self.source.name} has no rows. It needs a row for each case.")
         return frame
+
+    def possible_ids(self, keys: Sequence[str]) -> dict[str, Array]:
+        """The unused columns that may name the cases, with each value as a number that stands for it."""
+        names = id_columns(self.source, self._columns(keys, ()).wanted)
+        return {name: self.source.read({name: "key"}).to_series().alias("").hash().to_numpy() for name in names}
 
     def extra_columns(self) -> dict[str, str]:
         """The file's column for each of weights, counts and cluster that was given."""
         roles = {"weights": self.weights, "counts": self.counts, "cluster": self.cluster}
         return {role: self.source.resolve(name) for role, name in roles.items() if name is not None}
 
-    def options(self, frame: pl.DataFrame, start: int = 0) -> Options:
-        """How to take the rows of a frame that begins at row `start` of the files."""
+    def options(self, frame: pl.DataFrame, wanted: Mapping[str, Kind], start: int | None = None) -> Options:
+        """How to take a frame of the `wanted` columns: all rows, or a batch that begins at row `start`."""
         extras: Any = {role: frame.get_column(name) for role, name in self.extra_columns().items()}
+        label = next(name for name, kind in wanted.items() if kind == "label")
+        # Text is matched against the whole column here, or a batch that lacks 'A' would settle for 'a'.
+        positive = self.source.label_named(label, self.positive)
+        as_typed = start is None or not is_text(frame.get_column(label))
         options = Options(
-            positive=self.positive,
+            positive=positive,
             prevalence=self.prevalence,
             missing=self.missing,
             lower_is_positive=self.lower_is_positive,
             one_vs_rest=self.one_vs_rest,
-            origin=Origin(lambda row: self.source.locate(start + row), as_typed=True),
+            origin=Origin(lambda row: self.source.locate((start or 0) + row), as_typed, self.source.notes(wanted)),
         )
         options.update(extras)
         return options
@@ -127,9 +146,9 @@ class Request:
         if not self.gives_rows:
             self.require_room(len(self._own_columns.scores))
 
-    def require_room(self, scores: int, keys: int = 0) -> None:
+    def require_room(self, scores: int, keys: int = 0, pooled: bool = False) -> None:
         """Refuse to read every row of so many columns if that would take more memory than is allowed."""
-        budget, size = self._budget(scores, keys), self.source.estimated_rows()
+        budget, size = replace(self._budget(scores, keys), pooled=pooled), self.source.estimated_rows()
         if not budget.holds(size):
             raise InputError(
                 f"{self.source.name} has about {plural(size, 'row')}, and paired comparisons, slices, classes and "
@@ -167,12 +186,13 @@ class Request:
         room = self._budget(len(columns.scores)).batch_rows(approximate is not None)
         tally = Tally(census, {name: new_pile(approximate, room) for name in columns.scores})
         self._count(tally, columns, room)
+        notes = [*columns.notes, *self.source.notes(columns.wanted)]
         if self.gives_rows:
-            return tally, columns.notes
+            return tally, notes
         note = f"The rows need more than the {show_size(self.memory_bytes)} allowed, so only their counts were kept."
         if self.memory_bytes < PROGRAM_BYTES:
             note += f" The program itself takes up to {show_size(PROGRAM_BYTES)}, whatever is allowed."
-        return tally, [*columns.notes, note]
+        return tally, [*notes, note]
 
     def _count(self, tally: "Tally", columns: _Columns, batch_rows: int) -> None:
         from rocpr.streaming.census import of_one_batch
@@ -180,6 +200,9 @@ class Request:
         start = 0
         with progress("Counting rows", self.source.estimated_rows()) as advance:
             for frame in self.source.batches(columns.wanted, batch_rows):
+                if start == 0:  # within one source each label has one spelling, and two spellings are two labels
+                    own = self.options(frame, columns.wanted, start)
+                    tally.census = replace(tally.census, positive=own["positive"], as_typed=own["origin"].as_typed)
                 try:
                     batch = self._prepare(frame, columns, start, partial=True)
                 except InputError as error:
@@ -189,6 +212,17 @@ class Request:
                 start += frame.height
                 advance(frame.height)
                 del frame, batch  # before the next is read
+        tally.census = replace(tally.census, as_typed=True)
+
+    def score_batches(self, rows: int) -> Iterator[dict[str, pl.Series]]:
+        """Each model's scores in every row of the files, whatever else the row lacks."""
+        self.source.require_rows()
+        if self._is_outroc:
+            raise InputError(f"{self.source.name} is a finished SAS OUTROC table, which has no rows to flag.")
+        columns = self._own_columns
+        used = [*columns.scores, *(each.predicted for each in columns.confidences.values())]
+        for frame in self.source.batches({name: columns.wanted[name] for name in used}, rows):
+            yield _scores(frame, columns)
 
     @property
     def _is_outroc(self) -> bool:
@@ -206,26 +240,48 @@ class Request:
         source = self.source
         extras = self.extra_columns()
         keys = [source.resolve(key) for key in keys]
-        label, scores, notes = choose_columns(source, self.label, self.scores, taken=[*extras.values(), *keys, *taken])
-        return _Columns(label, scores, keys, column_kinds([label], scores, extras, keys), notes)
+        given = [self.predicted] if isinstance(self.predicted, str) else self.predicted or ()
+        predicted = [source.resolve(name) for name in given]
+        others = [*extras.values(), *keys, *taken, *predicted]
+        label, scores, notes = choose_columns(source, self.label, self.scores, taken=others)
+        if self.predicted is None and not self.lower_is_positive:
+            check_for_confidence(source, label, scores)
+        if predicted and (len(predicted) != len(scores) or label in predicted or set(predicted) & set(scores)):
+            raise InputError(f"give {option('predicted')} a column of its own for each score, in the same order.")
+        if predicted and (self.lower_is_positive or self.lower_is_positive_for):
+            raise InputError(
+                f"with {option('predicted')}, higher means positive. Leave out the option that says lower."
+            )
+        confidences = {
+            score: Confidence.of(source, label, score, own, self.positive)
+            for score, own in zip(scores, predicted, strict=False)
+        }
+        notes += [each.note(score) for score, each in confidences.items()]
+        return _Columns(
+            label, scores, keys, column_kinds([label, *predicted], scores, extras, keys), notes, confidences
+        )
 
-    def _prepare(self, frame: pl.DataFrame, columns: _Columns, start: int = 0, **how: Any) -> Rows:
+    def _prepare(self, frame: pl.DataFrame, columns: _Columns, start: int | None = None, **how: Any) -> Rows:
         return prepare(
             frame.get_column(columns.label),
-            {name: frame.get_column(name) for name in columns.scores},
+            _scores(frame, columns),
             keys=tuple(map(frame.get_column, columns.keys)),
-            **self.options(frame, start),
+            **self.options(frame, columns.wanted, start),
             **how,
         )
+
+
+def _scores(frame: pl.DataFrame, columns: _Columns) -> dict[str, pl.Series]:
+    scores = {name: frame.get_column(name) for name in columns.scores}
+    return scores | {name: each.of_positive(scores[name], frame) for name, each in columns.confidences.items()}
 
 
 def column_kinds(
     labels: Sequence[str], numbers: Sequence[str], extras: Mapping[str, str], keys: Sequence[str]
 ) -> dict[str, Kind]:
     """How to read each column. One with several uses is read for the strictest."""
-    wanted: dict[str, Kind] = dict.fromkeys(
-        [*keys, *(name for role, name in extras.items() if role == "cluster")], "key"
-    )
+    clusters = [name for role, name in extras.items() if role == "cluster"]
+    wanted: dict[str, Kind] = dict.fromkeys([*labels, *keys, *clusters], "key")
     wanted |= dict.fromkeys([*(name for role, name in extras.items() if role != "cluster"), *numbers], "number")
     return wanted | dict.fromkeys(labels, "label")
 
@@ -234,15 +290,18 @@ def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None =
     """Evaluate one column of scores in a file, several files, a pattern or a folder of Parquet parts.
 
     Takes the options of `rocpr.evaluate`, with `weights`, `counts` and `cluster` as column names, and also
-    `sheet` for a workbook and `encoding` for text that is not UTF-8. A column that is not named is used only
-    if it is the sole candidate, which the result's `notes` then say. Files of saved counts are added up.
+    `sheet` for a workbook, `encoding` for text that is not UTF-8, and `header` where that is in doubt. `predicted`
+    names the column of predicted classes, if the score is the confidence in that class. A column that is not named is
+    used only if it is the sole candidate, which the result's `notes` then say. Files of saved counts are added up.
 
     Rows that need more than `memory`, such as "2GB", are counted in batches with the help of a temporary file,
     and the result is as exact. The default comes from what the machine or container allows.
     """
     if score is not None and not isinstance(score, str):
         raise InputError(f"score must name one column, not {score!r}. For several, use rocpr.compare_file.")
-    first, *others = _request(paths, label, [] if score is None else [score], options).evaluations()
+    request = _request(paths, label, [] if score is None else [score], options)
+    with watching(request.memory):
+        first, *others = _evaluations_after_fork(request) if forks.inherits_polars else request.evaluations()
     if others:
         names = listing([repr(ev.name) for ev in (first, *others)])
         raise InputError(f"these saved counts are of {names}. Name one with {option('score')}.")
@@ -255,7 +314,28 @@ def compare_file(
     """Compare several columns of scores in a file. Takes the options of `evaluate_file`."""
     from rocpr.comparison.compare import Comparison
 
-    return Comparison.of(_request(paths, label, [scores] if isinstance(scores, str) else scores, options).rows())
+    request = _request(paths, label, [scores] if isinstance(scores, str) else scores, options)
+    with watching(request.memory):
+        return Comparison.of(in_new_process(Request.rows, request) if forks.inherits_polars else request.rows())
+
+
+def _evaluations_after_fork(request: Request) -> list[Evaluation]:
+    with tempfile.TemporaryDirectory(prefix="rocpr-") as folder:
+        found = in_new_process(_rows_or_counts, request, counts := Path(folder, "counts.rocpr"))
+        if isinstance(found, Rows):
+            return [Evaluation.of(found, name).warn_if_doubtful() for name in found.scores]
+        return Request(counts, memory=request.memory).tally()[0].evaluations(request.prevalence, found)
+
+
+def _rows_or_counts(request: Request, counts: Path) -> Rows | list[str]:
+    """The rows; or else notes, once the counts are saved, since a table on disk cannot leave its process."""
+    from rocpr.streaming.saved import write
+
+    if request.gives_rows:
+        return request.rows()
+    tally, notes = request.tally()
+    write(tally, counts)
+    return notes
 
 
 def _request(paths: Paths, label: str | None, scores: Sequence[str], options: dict[str, Any]) -> Request:

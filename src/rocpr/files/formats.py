@@ -5,8 +5,9 @@ import re
 from rocpr.errors import InputError, option
 from rocpr.files.columnar import Columnar
 from rocpr.files.delimited import Delimited
-from rocpr.files.disk import File, Found, reading
-from rocpr.files.reader import Reader
+from rocpr.files.disk import File, reading
+from rocpr.files.paths import Found
+from rocpr.files.reader import Dialect, Reader
 
 _SAS_MAGIC = bytes(12) + b"\xc2\xea\x81\x60"
 _NOT_READ = {
@@ -16,7 +17,7 @@ _NOT_READ = {
 }
 
 
-def open_reader(found: Found, *, sheet: str | None, encoding: str | None) -> Reader:
+def open_reader(found: Found, dialect: Dialect) -> Reader:
     """Open one file. The libraries for the rarer formats are loaded only here."""
     file = File(found.name)
     with reading(file.name):
@@ -26,11 +27,11 @@ def open_reader(found: Found, *, sheet: str | None, encoding: str | None) -> Rea
         if is_zip and not is_counted:
             from rocpr.files.workbook import Sheet
 
-            return Sheet(file, sheet)
+            return Sheet(file, dialect)
         for magic, problem in _NOT_READ.items():
             if re.match(magic, head) and (b"\0" in head or head[:1] in b"%B"):
                 raise InputError(f"{file.name} is {problem}.")
-        if sheet is not None:
+        if dialect.sheet is not None:
             raise InputError(f"{file.name} is not a workbook, so it has no sheets. Leave out {option('sheet')}.")
         if is_counted:
             from rocpr.files.saved import CountsFile
@@ -45,8 +46,8 @@ def open_reader(found: Found, *, sheet: str | None, encoding: str | None) -> Rea
         if form := _statistical_format(head, file.suffix):
             from rocpr.files.statistical import Dataset
 
-            return Dataset(file, form, encoding)
-        return _open_text(file, encoding)
+            return Dataset(file, form, dialect.encoding)
+        return _open_text(file, dialect)
 
 
 def _statistical_format(head: bytes, suffix: str) -> str | None:
@@ -60,15 +61,15 @@ def _statistical_format(head: bytes, suffix: str) -> str | None:
     return next((form for form, magic in starts.items() if head.startswith(magic)), by_suffix)
 
 
-def _open_text(file: File, encoding: str | None) -> Reader:
+def _open_text(file: File, dialect: Dialect) -> Reader:
     from rocpr.files.records import JsonArray, JsonLines
 
-    if encoding:
-        file.recode(encoding)
+    if dialect.encoding:
+        file.recode(dialect.encoding)
     start = file.head(1 << 10).removeprefix(b"\xef\xbb\xbf").lstrip()
     if re.match(rb"\[\s*[{\]]", start) or (file.suffix == ".json" and start.startswith(b"[")):
         return JsonArray(file)
     file.check_lines()
     if re.match(rb'\{\s*"', start) or file.suffix in (".json", ".jsonl", ".ndjson"):
         return JsonLines(file)
-    return Delimited(file)
+    return Delimited(file, dialect.header)

@@ -1,20 +1,30 @@
-"""Where the table is among the rows that a person typed: its header, and rows that are not data."""
+"""Where the table is among the rows of a text file or a sheet, and whether it has a header."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import zip_longest
+from typing import Literal, NamedTuple
 
-from rocpr.errors import InputError
+from rocpr.errors import InputError, option
 from rocpr.files.numbers import MISSING, looks_numeric
-from rocpr.files.reader import shown
 
 Row = list[str]
+_Vote = Literal["name", "odd", "number", "text", None]
+"""What a cell of the first row suggests: a name, an unlikely value, a likely number or text, or nothing."""
 
-_TOTAL = re.compile(r"(?:(?:grand|sub)[ -]?)?totals?(?: \(.*\))?:?|gesamt|summe|totaal|totale|合計|合计", re.I)
-_STATISTIC = re.compile(r"(?:sum|mean|average|avg|median):?", re.I)
-_ROWS_SEARCHED = 200
-CLOSING_ROWS = 3
 SPACES = " \t\r\n\u00a0\u3000"
+NO_HEADER = "there is no header, so every row is a case, and the columns are called 'column 1' and so on"
+_TYPICAL_ROWS = 20
+
+
+class Layout(NamedTuple):
+    """A table's header, and the index of the first row after it."""
+
+    names: Row
+    """Empty cells where the table has no header."""
+    first: int
+    notes: tuple[str, ...] = ()
 
 
 def is_blank(row: Row) -> bool:
@@ -22,31 +32,58 @@ def is_blank(row: Row) -> bool:
     return not "".join(row).strip(SPACES)
 
 
-def find_header(rows: Sequence[Row], name: str) -> int:
-    """The index of the header: the fullest row above the first row of data."""
-    trimmed = {
-        index: [cell.strip() for cell in row] for index, row in enumerate(rows[:_ROWS_SEARCHED]) if not is_blank(row)
-    }
+def numeric_places(rows: Sequence[Row]) -> list[int]:
+    """The columns that mostly hold numbers, going by the last of these rows."""
+    columns = zip_longest(*([cell.strip() for cell in row] for row in rows[-_TYPICAL_ROWS:]), fillvalue="")
+    return [
+        place
+        for place, cells in enumerate(columns)
+        if 2 * sum(map(looks_numeric, cells)) >= max(1, sum(cell not in MISSING for cell in cells))
+    ]
+
+
+def find_layout(rows: Sequence[Row], name: str, has_header: bool | None) -> Layout:
+    """The layout of a table that begins with these rows. `has_header` is the user's word, if any."""
+    trimmed = {index: [cell.strip() for cell in row] for index, row in enumerate(rows) if not is_blank(row)}
     if not trimmed:
-        raise InputError(f"{name} is empty. It needs a header row, and a row for each case.")
-    filled = {index: _filled(row) for index, row in trimmed.items()}
-    usual = sorted(filled.values())[len(filled) // 2]
-    wide = [index for index in trimmed if 2 * filled[index] > usual] or list(trimmed)
-    data = _first_data_row({index: trimmed[index] for index in wide})
+        raise InputError(f"{name} is empty. It needs a row for each case.")
+    numeric = numeric_places([row for row in trimmed.values() if not row[0].startswith("# ")])
+    comments = {index for index, row in trimmed.items() if row[0].startswith("#") and not _has_numbers(row, numeric)}
+    plain = {index: row for index, row in trimmed.items() if index not in comments} or trimmed
+    width = Counter(map(len, list(plain.values())[-_TYPICAL_ROWS:][::-1])).most_common(1)[0][0]
+    top = _top_row(plain, numeric, width)
+    # Without a header, any row of several cells may be a case that lacks values, so none is taken for a title.
+    first = min(index for index, row in plain.items() if len(row) > 1 or index == top)
+    above = max((index for index in comments if index < first), default=None)
+    remarked = None if above is None else _names_in_comment(trimmed[above], width)
+
+    if has_header is None or (has_header and remarked):
+        is_case = _is_case(plain[top], [row for index, row in plain.items() if index > top], numeric)
+        if is_case is None and not has_header:
+            raise InputError(
+                f"{name}, row {top + 1}: this row could hold the columns' names, or be the first case. "
+                f"Say which with {option('header', True)} or {option('header', False)}."
+            )
+        if is_case and remarked:
+            return Layout(remarked, first)
+        has_header = not is_case
+    if has_header:
+        return Layout(rows[top], top + 1)
+    return Layout([""] * width, first, (NO_HEADER,))
+
+
+def _top_row(rows: dict[int, Row], numeric: Sequence[int], width: int) -> int:
+    """The fullest row above the first that has its numbers, or else that first one."""
+    filled = {index: min(_filled(row), width) for index, row in rows.items()}
+    typical = sorted(list(filled.values())[-_TYPICAL_ROWS:])
+    wide = [index for index in rows if 2 * filled[index] > typical[len(typical) // 2]] or list(rows)
+    data = next((index for index in wide if _has_numbers(rows[index], numeric)), 0)
     above = [index for index in wide if index < data] or wide[:1]
     most = max(filled[index] for index in above)
     fullest = [index for index in above if filled[index] == most]
-    # Notes end at a blank row or are marked with #, while a units row follows its header directly.
-    plain = {index for index, row in trimmed.items() if not row[0].startswith("#")}
-    starts = [index for index in fullest if index in plain and index - 1 not in plain]
-    header = max((each for each in starts if not any(map(looks_numeric, trimmed[each]))), default=fullest[0])
-    names = [cell for cell in trimmed[header] if cell]
-    if all(map(looks_numeric, names)) and names != [str(place) for place in range(len(names))]:
-        raise InputError(
-            f"{name}, row {header + 1}: this row holds numbers where the column names should be. "
-            "Add a header row above it."
-        )
-    return header
+    # Notes end at a blank row, while a units row follows its header directly.
+    starts = [index for index in fullest if index - 1 not in rows and all(map(_is_name, _at(rows[index], numeric)))]
+    return max((index for index in starts if not any(map(looks_numeric, rows[index]))), default=fullest[0])
 
 
 def _filled(row: Row) -> int:
@@ -55,33 +92,70 @@ def _filled(row: Row) -> int:
     return count + (not row[0] and len(row) > 1 and bool(row[1]))
 
 
-def _first_data_row(rows: dict[int, Row]) -> int:
-    """The first row with no words in the columns that mostly hold numbers."""
-    numeric = [
-        place
-        for place, cells in enumerate(zip_longest(*list(rows.values())[-20:], fillvalue=""))
-        if 2 * sum(map(looks_numeric, cells)) >= max(1, sum(cell not in MISSING for cell in cells))
-    ]
-    for index, row in rows.items():
-        cells = [row[place] for place in numeric if place < len(row) and row[place] not in MISSING]
-        if cells and all(map(looks_numeric, cells)):
-            return index
-    return 0
+def _at(row: Row, places: Sequence[int]) -> Row:
+    return [row[place] for place in places if place < len(row) and row[place]]
 
 
-def find_totals(rows: Sequence[Row], columns: Sequence[str], wanted: Collection[str]) -> tuple[int, str] | None:
-    """A totals row at either end of `rows`, which are a table's first and last: its index and the problem.
+def _has_numbers(row: Row, numeric: Sequence[int]) -> bool:
+    cells = [cell for cell in _at(row, numeric) if cell not in MISSING]
+    return bool(cells) and all(map(looks_numeric, cells))
 
-    Its other cells may well be numbers, so nothing else would notice it.
-    """
-    ends = sorted({0, *range(len(rows))[-CLOSING_ROWS:]}) if rows else []
-    for index in ends:
-        for place, (column, cell) in enumerate(zip(columns, map(str.strip, rows[index]), strict=False)):
-            if _TOTAL.fullmatch(cell) or (column not in wanted and _STATISTIC.fullmatch(cell)):
-                alike = sum(len(row) > place and row[place].strip() == cell for row in rows)
-                if alike == 1:
-                    return index, (
-                        f"column {shown(column)}: {shown(cell)} marks a row of totals, which would be "
-                        "counted as one more case. Delete the row, or reword the cell if it is a case."
-                    )
-    return None
+
+def _is_name(cell: str) -> bool:
+    return cell not in MISSING and cell not in ("None", "?", "-") and not looks_numeric(cell)
+
+
+def _names_in_comment(comment: Row, width: int) -> Row | None:
+    """The names in a header that starts with #, as NumPy writes it, if there is one for each column."""
+    if len(comment) == width:
+        return [re.sub(r"^# (?=\S+$)", "", comment[0]), *comment[1:]] if "#" in comment[0].split() else comment
+    words = re.split(r"[\s,;]+", " ".join(comment).lstrip("# ").rstrip())
+    return words if len(words) == width else None
+
+
+def _is_case(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool | None:
+    """Whether a table's top row is like those below it, or None if it is in some cells and not in others."""
+    if not below:
+        return any(map(looks_numeric, row))
+    places = set(numeric)
+    columns = zip_longest(*below, fillvalue="")
+    votes = Counter(
+        (_among_numbers if place in places else _among_text)(cell, cells)
+        for place, (cell, cells) in enumerate(zip(row, columns, strict=False))
+        if cell
+    )
+    if votes["name"]:
+        return None if votes["number"] or votes["text"] > 1 else False
+    alike, names = votes["number"] + votes["text"], [cell for cell in row if cell]
+    if len(set(names)) < len(names) and alike:
+        return True
+    if names == [str(place) for place in range(len(names))]:  # as pandas names columns that have no names
+        return False if not alike or not row[0] or (votes["odd"] and len(names) > 2) else None
+    if alike:
+        return True if alike >= 2 * votes["odd"] else None
+    return None if len(_at(row, numeric)) == 1 else False
+
+
+def _among_numbers(cell: str, below: Sequence[str]) -> _Vote:
+    if _is_name(cell):
+        return "name"
+    if not _is_whole(cell):
+        return "number" if looks_numeric(cell) else "text"
+    numbers = list(filter(looks_numeric, below))
+    if all(map(_is_whole, numbers)):
+        return "number" if len(cell.lstrip("-")) in {len(each.lstrip("-")) for each in numbers} else "odd"
+    return None if cell in numbers else "odd"
+
+
+def _is_whole(cell: str) -> bool:
+    return cell.lstrip("+-").isdecimal()
+
+
+def _among_text(cell: str, below: Sequence[str]) -> _Vote:
+    def shape(text: str) -> str:
+        return re.sub(r"\d+", "0", text)
+
+    distinct = set(below) - {""}
+    if cell in distinct or (re.search(r"\d", cell) and shape(cell) in map(shape, distinct)):
+        return "text"
+    return "odd" if 0 < 2 * len(distinct) <= len(below) else None

@@ -132,7 +132,10 @@ class Numbers:
         )
 
 
-SPREADSHEET_ERROR = r"^(?:#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{2,})|Err:\d+|=[A-Za-z(].*)$"
+SPREADSHEET_ERROR = (
+    r"^(?:#(?:(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|CONNECT|UNKNOWN|BUSY|PYTHON|ERROR)!|NAME\?"
+    r"|GETTING_DATA|#{2,})|Err:\d+|=[A-Za-z(].*)$"
+)
 
 
 def spreadsheet_error(cell: str) -> str | None:

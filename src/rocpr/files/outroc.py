@@ -1,6 +1,7 @@
 """The OUTROC table of SAS's PROC LOGISTIC: a finished count table, with running counts at each probability."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +23,7 @@ _MEASURES = {
     "_SENSIT_": "recall",
     "_1MSPEC_": "fpr",
 }
-_FOR_ROWS = ("positive", "weights", "counts", "cluster", "one_vs_rest", "lower_is_positive_for")
+_FOR_ROWS = ("positive", "weights", "counts", "cluster", "one_vs_rest", "lower_is_positive_for", "predicted")
 _NEEDED = ("_PROB_", "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
 
 
@@ -85,5 +86,5 @@ def read(request: "Request", keys: Sequence[str]) -> Rows:
         origin=Origin(lambda row: source.locate(int(order[row % len(scores)]))),
     )
     rows.given, rows.kept = int(steps.sum()), None
-    rows.notes = (f"Read {source.name} as a SAS OUTROC table of finished counts.",)
+    rows.notes = (f"Read {Path(source.name).name} as a SAS OUTROC table of finished counts.",)
     return rows

@@ -1,12 +1,14 @@
 """What every file format provides: its column names, and its rows in pieces, not yet cleaned."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from rocpr.errors import InputError
+from rocpr.files.disk import File
+from rocpr.files.write import json_lines
 
 Kind = Literal["number", "label", "key"]
 """What a column is wanted as: a score or weight, a class, or the name of a slice or cluster."""
@@ -15,14 +17,27 @@ SAMPLE_ROWS = 1_000
 MOST_COLUMNS = 20_000
 
 
+class Dialect(NamedTuple):
+    """What the user has said of how the files are written."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+
+
 class Reader(ABC):
     """The rows of one file."""
 
+    file: File
     name: str
     columns: tuple[str, ...]
 
+    notes: Sequence[str] = ()
+    """How the file was read, where that is not plain: clauses to follow its name."""
     typed = False
-    """Whether a column that comes as numbers in one piece has the same type in all of them."""
+    """Whether columns have types of their own, so that text is text and every piece has the same type."""
+    has_slips = False
+    """Whether people may have typed the cells, and so have spelled one value in several ways."""
     has_rows = True
     """False for saved counts."""
     mapped_bytes = 0
@@ -42,6 +57,22 @@ class Reader(ABC):
     @abstractmethod
     def estimated_rows(self) -> int:
         """The number of rows, or a guess at it where counting would mean reading them."""
+
+    def stored(self, rows: int, *, flat: bool) -> Iterator[pl.DataFrame]:
+        """Every column as it is stored, to be written out again. `flat` asks for nested values as text."""
+        return self.pieces(dict.fromkeys(self.columns, "key"), rows)
+
+    def stored_schema(self, *, flat: bool) -> Mapping[str, pl.DataType]:
+        """The names and types of `stored`."""
+        return dict.fromkeys(self.columns, pl.String())
+
+    def records(self, rows: int) -> Iterator[pl.DataFrame]:
+        """The rows of `stored`, in one column, each as a JSON object."""
+        return (json_lines(frame, infinity="1e999").to_frame() for frame in self.stored(rows, flat=False))
+
+    def value_for(self, column: str, typed: str) -> object:
+        """The label that a user means by a code or by the code's name, in a format that has both; or None."""
+        return None
 
     def row_number(self, row: int) -> int:
         """The number that the user's own program shows beside a 0-based row of data."""
@@ -67,7 +98,7 @@ def loosely(name: str) -> str:
     """
     import unicodedata
 
-    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+    return "".join(unicodedata.normalize("NFC", name).casefold().split()).removeprefix("#")
 
 
 def shown(cell: object) -> str:

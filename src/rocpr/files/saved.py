@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from rocpr.files.evaluate import Request
 
 
+_SETTLED = ("label", "weights", "counts", "encoding", "header", "predicted")
+
+
 class CountsFile(Reader):
     """A file of saved counts. It has no rows to give, and says so."""
 
@@ -26,7 +29,7 @@ class CountsFile(Reader):
 
     def __init__(self, file: File) -> None:
         self.name = file.name
-        self._file = file  # a temporary copy lasts as long as this does
+        self.file = file  # a temporary copy lasts as long as this does
         self.counts = SavedCounts(file.path, file.name)
 
     def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
@@ -91,7 +94,7 @@ def _check_options(request: "Request", positive: object, lower_is_positive: bool
     """Refuse the options that were settled when the rows were counted, unless they say the same again."""
     if request.cluster is not None:
         raise request.source.readers[0].lacks_rows(option("cluster"))
-    differing = {name: getattr(request, name) is not None for name in ("label", "weights", "counts", "encoding")} | {
+    differing = {name: getattr(request, name) is not None for name in _SETTLED} | {
         "missing": request.missing != "error",
         "positive": request.positive is not None and find(request.positive, [positive], True) is None,
         "lower_is_positive": request.lower_is_positive and not lower_is_positive,

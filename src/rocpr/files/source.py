@@ -9,9 +9,10 @@ import polars as pl
 
 from rocpr.errors import InputError, listing, unknown
 from rocpr.files.clean import Cleaner, is_text
-from rocpr.files.disk import find, reading
+from rocpr.files.disk import reading
 from rocpr.files.formats import open_reader
-from rocpr.files.reader import Kind, Reader, loosely
+from rocpr.files.paths import find
+from rocpr.files.reader import Dialect, Kind, Reader, loosely
 
 __all__ = ["Kind", "Source", "open_source"]
 
@@ -23,23 +24,25 @@ def open_source(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
 ) -> "Source":
     """Open local files, patterns, folders of Parquet parts, or ``-`` for standard input."""
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     if not names:
         raise InputError("no file was given. Name one, or give - for standard input.")
-    found = find(names)
+    found, notes = find(names)
     return Source(
         listing(["standard input" if name == "-" else name for name in names], most=3),
         tuple(Path(each.name).absolute() for each in found if each.name != "-" and Path(each.name).is_file()),
-        [open_reader(each, sheet=sheet, encoding=encoding) for each in found],
+        [open_reader(each, Dialect(sheet, encoding, header)) for each in found],
+        notes,
     )
 
 
 class Source:
     """The rows of some files, one file after another, with columns matched by name."""
 
-    def __init__(self, name: str, paths: tuple[Path, ...], readers: Sequence[Reader]) -> None:
+    def __init__(self, name: str, paths: tuple[Path, ...], readers: Sequence[Reader], notes: Sequence[str]) -> None:
         self.name = name
         self.paths = paths
         self.readers = readers
@@ -52,6 +55,7 @@ class Source:
             )
         self._heights: dict[Reader, int] = {}
         self._surveyed: dict[tuple[str, Kind], Cleaner] = {}
+        self._notes = notes
         columns = dict.fromkeys(readers[0].columns)
         for reader in readers[1:]:
             if new := [name for name in reader.columns if name not in columns]:
@@ -59,6 +63,27 @@ class Source:
                 columns |= dict.fromkeys(name for name in new if loosely(name) not in known)
         self.columns = tuple(columns)
         self._names = columns
+
+    def notes(self, wanted: Mapping[str, Kind]) -> list[str]:
+        """How the files, and these of the columns read so far, were taken. Notes go into reports, so name no folder."""
+        files: dict[str, list[str]] = {}
+        for reader in self.readers:
+            for note in reader.notes:
+                files.setdefault(note, []).append(Path(reader.file.name).name)
+        spellings = (note for each in wanted.items() if each in self._surveyed for note in self._surveyed[each].notes())
+        return [*self._notes, *(f"In {listing(names, most=3)}, {note}." for note, names in files.items()), *spellings]
+
+    def label_named(self, column: str, typed: object) -> object:
+        """The value that a user means in a column of labels that has been read, whatever its spelling or code."""
+        if typed is None:
+            return None
+        coded = {
+            reader.value_for(match_name(column, reader.columns, reader.name) or "", str(typed))
+            for reader in self.readers
+        }
+        if len(coded := coded - {None}) > 1:
+            raise InputError(f"{self.name}: the code {typed} has other labels in other files. Name the label itself.")
+        return self._surveyed[column, "label"].named(next(iter(coded), typed))
 
     def require_rows(self) -> None:
         """Refuse saved counts."""
@@ -72,19 +97,24 @@ class Source:
             return match
         raise InputError(f"{self.name}: {unknown('column', name, self.columns)}")
 
-    def read(self, wanted: Mapping[str, Kind]) -> pl.DataFrame:
-        """The wanted columns, cleaned. Missing cells are null or NaN."""
+    def read(self, wanted: Mapping[str, Kind], *, at_once: bool = True) -> pl.DataFrame:
+        """The wanted columns, cleaned. Missing cells are null or NaN. `at_once` may map a whole file into memory."""
         columns = [Cleaner(name, kind) for name, kind in wanted.items()]
         studied = [
-            [(cells, column.study(cells, reader, start)) for column, cells in zip(columns, piece, strict=True)]
+            [(cells, column.study(cells, reader, start), reader) for column, cells in zip(columns, piece, strict=True)]
             for reader in self.readers
-            for start, piece in self._pieces(reader, wanted, None)
+            for start, piece in self._pieces(
+                reader, wanted, None if at_once or not reader.mapped_bytes else _SURVEY_ROWS
+            )
         ]
+        self._surveyed |= {(column.name, column.kind): column for column in columns}
         if not studied:
             return pl.DataFrame(schema={column.name: column.dtype() for column in columns})
         return pl.DataFrame(
-            pl.concat([column.finish(*piece[place]) for piece in studied]).alias(column.name)
-            for place, column in enumerate(columns)
+            [
+                pl.concat([column.finish(*piece[place]) for piece in studied]).alias(column.name)
+                for place, column in enumerate(columns)
+            ]
         )
 
     def batches(self, wanted: Mapping[str, Kind], rows: int) -> Iterator[pl.DataFrame]:
@@ -95,34 +125,48 @@ class Source:
         columns = self._survey(wanted, min(rows, _SURVEY_ROWS))
         frames = (
             pl.DataFrame(
-                column.finish(cells, column.narrow(cells, reader, start)).alias(column.name)
-                for column, cells in zip(columns, piece, strict=True)
+                [
+                    column.finish(cells, column.narrow(cells, reader, start), reader).alias(column.name)
+                    for column, cells in zip(columns, piece, strict=True)
+                ]
             )
             for reader in self.readers
             for start, piece in self._pieces(reader, wanted, rows)
         )
         return _regrouped(frames, rows)
 
-    def read_all(self) -> pl.DataFrame:
-        """Every column, row for row with `read`. The cells of text files stay the text that they were."""
+    def stored(self, rows: int, *, flat: bool = False) -> Iterator[pl.DataFrame]:
+        """Every column, row for row with `batches`. The cells of text files stay the text that they were."""
+        schema = self.stored_schema(flat=flat)
+
+        def conformed(piece: pl.DataFrame, reader: Reader) -> pl.DataFrame:
+            own = {match_name(cells.name, schema, reader.name): cells for cells in piece}
+            nothing = pl.Series().extend_constant(None, piece.height)
+            return pl.DataFrame([own.get(name, nothing).cast(dtype).alias(name) for name, dtype in schema.items()])
+
+        pieces = (
+            piece if len(self.readers) == 1 else conformed(piece, reader)
+            for reader in self.readers
+            for piece in _watched(reader, reader.stored(rows, flat=flat))
+        )
+        return _regrouped(pieces, rows)
+
+    def stored_schema(self, *, flat: bool = False) -> dict[str, pl.DataType]:
+        """The names and types of `stored`."""
         self.require_rows()
-        # Numbered for the while, as Polars would take a name such as ^a$ for a pattern.
-        places = {name: str(place) for place, name in enumerate(self.columns)}
-        frames = [pl.DataFrame(schema=dict.fromkeys(places.values(), pl.Null))]
+        schema: dict[str, pl.DataType] = {}
         for reader in self.readers:
-            own = dict.fromkeys(reader.columns)
-            wanted: dict[str, Kind] = {name: "key" for name in self.columns if match_name(name, own, reader.name)}
-            for _, piece in self._pieces(reader, wanted, None):
-                piece.columns = [places[name] for name in wanted]
-                frames.append(piece)
-        try:
-            whole = pl.concat(frames, how="diagonal_relaxed")
-        except pl.exceptions.PolarsError as error:
-            raise InputError(
-                f"{self.name}: a column has types that do not go together ({error}). Give one file at a time."
-            ) from error
-        whole.columns = list(self.columns)
-        return whole
+            own = reader.stored_schema(flat=flat)
+            absent = [name for name in schema if name not in own]
+            for name, dtype in own.items():
+                name = name if name in schema else match_name(name, absent, reader.name) or name
+                schema[name] = _common_type(schema.get(name, dtype), dtype, f"{reader.name}, column {name!r}")
+        return schema
+
+    def records(self, rows: int) -> Iterator[pl.Series]:
+        """The rows of `stored` as JSON objects. Those of a JSON file stay as they were written."""
+        pieces = (piece for reader in self.readers for piece in _watched(reader, reader.records(rows)))
+        return (frame.to_series() for frame in _regrouped(pieces, rows))
 
     def sample(self) -> pl.DataFrame:
         """The first rows of the first file that has any, not cleaned."""
@@ -160,10 +204,9 @@ class Source:
                 raise InputError(f"{reader.name}: {unknown('column', name, reader.columns)}")
             own[match] = kind
         start = 0
-        with reading(reader.name):
-            for piece in reader.pieces(own, rows):
-                yield start, piece
-                start += piece.height
+        for piece in _watched(reader, reader.pieces(own, rows)):
+            yield start, piece
+            start += piece.height
         self._heights[reader] = start
 
     def _survey(self, wanted: Mapping[str, Kind], rows: int) -> list[Cleaner]:
@@ -193,6 +236,28 @@ def match_name(name: str, columns: Collection[str], where: str) -> str | None:
         either = listing([repr(match) for match in matches], last="or")
         raise InputError(f"{where}: column {name!r} could be {either}. Spell it exactly.")
     return matches[0] if matches else None
+
+
+def _watched(reader: Reader, pieces: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The pieces, as long as they come from the file that was opened."""
+    while True:
+        try:
+            with reading(reader.name):
+                piece = next(pieces, None)
+        finally:  # a change is the true cause of whatever else went wrong
+            reader.file.check_unchanged()
+        if piece is None:
+            return
+        yield piece
+
+
+def _common_type(one: pl.DataType, other: pl.DataType, where: str) -> pl.DataType:
+    if one == other:
+        return one
+    try:
+        return pl.concat([pl.DataFrame(schema={"": each}) for each in (one, other)], how="vertical_relaxed").dtypes[0]
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{where} has type {other}, and {one} in another file. Give one file at a time.") from None
 
 
 def _regrouped(frames: Iterable[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:

@@ -12,7 +12,8 @@ import polars as pl
 from rocpr.errors import InputError
 from rocpr.outputs import atomic, check_output, writing
 
-_ROWS_AT_ONCE = 1 << 17
+JSON_SUFFIXES = (".json", ".jsonl")
+_CELLS_AT_ONCE = 1 << 20
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])"
 _NUMBER = r"(?i)^ *[-+](?:[.,]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)? ?%?|inf|infinity) *$"
 
@@ -26,29 +27,65 @@ def write_frames(
     """
     if path is None:
         with writing("standard output"):
-            sys.stdout.writelines(_delimited(frames, ","))
             sys.stdout.flush()
+            sys.stdout.buffer.writelines(text.encode() for text in _delimited(frames, ","))  # UTF-8 in any locale
+            sys.stdout.buffer.flush()
         return
     check_output(path, inputs=inputs)
     suffix = Path(path).suffix.lower()
+    if suffix in JSON_SUFFIXES:
+        write_records(map(json_lines, _slices(frames)), path, inputs=inputs)
+        return
     with atomic(path, inputs=inputs) as temporary:
         if suffix == ".parquet":
             _write_parquet(iter(frames), temporary)
-            return
-        if suffix in (".csv", ".tsv"):
-            text = _delimited(frames, "," if suffix == ".csv" else "\t")
         else:
-            lines = (frame.write_ndjson() for frame in _slices(frames) if frame.height)
-            text = lines if suffix == ".jsonl" else _array(lines)
-        with temporary.open("w", encoding="utf-8", newline="") as stream:
-            stream.writelines(text)
+            _write_text(_delimited(frames, "," if suffix == ".csv" else "\t"), temporary)
+
+
+def write_records(records: Iterable[pl.Series], path: str | PathLike[str], *, inputs: Collection[Path] = ()) -> None:
+    """Write JSON objects that are already text: a line each, or as an array if `path` ends in .json."""
+    lines = (some.str.join("\n").item() + "\n" for some in records if len(some))
+    with atomic(path, inputs=inputs) as temporary:
+        _write_text(lines if Path(path).suffix.lower() == ".jsonl" else _array(lines), temporary)
+
+
+def json_lines(frame: pl.DataFrame, infinity: str = "null") -> pl.Series:
+    """Each row as a JSON object. 1e999 is strict JSON that reads back as `infinity`."""
+
+    def encoded(part: pl.DataFrame) -> pl.Series:
+        return pl.Series("", _widened(part).write_ndjson().split("\n")[:-1], pl.String)
+
+    def member(cells: pl.Series) -> pl.Series:
+        text = encoded(cells.to_frame()).str.slice(1).str.strip_suffix("}")
+        if not cells.dtype.is_float():
+            return text
+        cells, key = cells.alias(""), text.str.strip_suffix("null")
+        number = (key + "-" + infinity).zip_with((cells < 0).fill_null(False), key + infinity)
+        return number.zip_with(cells.is_infinite().fill_null(False), text)
+
+    if odd := [cells.name for cells in frame if cells.dtype == pl.Binary]:
+        raise InputError(f"column {odd[0]!r} holds bytes, which JSON cannot. Write a .parquet file instead.")
+    if infinity == "null" or not any(cells.dtype.is_float() and cells.alias("").is_infinite().any() for cells in frame):
+        return encoded(frame)
+    return "{" + pl.select(pl.concat_str([pl.lit(member(cells)) for cells in frame], separator=",")).to_series() + "}"
+
+
+def _write_text(text: Iterable[str], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        stream.writelines(text)
+
+
+def _widened(frame: pl.DataFrame) -> pl.DataFrame:
+    """With every float as the double that equals it."""
+    return pl.DataFrame([cells.cast(pl.Float64) if cells.dtype.is_float() else cells for cells in frame])
 
 
 def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Parts small enough to hold as text, with every float as the double that equals it."""
+    """Parts small enough to hold as text."""
     for frame in frames:
-        for start in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
-            yield frame.slice(start, _ROWS_AT_ONCE).cast({pl.Float32: pl.Float64, pl.Float16: pl.Float64})
+        step = max(_CELLS_AT_ONCE // max(frame.width, 1), 1)
+        yield from (frame.slice(start, step) for start in range(0, max(frame.height, 1), step))
 
 
 def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
@@ -56,7 +93,7 @@ def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
         if not index:
             names = _inert(pl.Series(frame.columns, dtype=pl.String))
             yield names.to_frame().transpose().write_csv(separator=separator, include_header=False)
-        yield pl.DataFrame(map(_inert, frame)).write_csv(separator=separator, include_header=False)
+        yield pl.DataFrame(list(map(_inert, _widened(frame)))).write_csv(separator=separator, include_header=False)
 
 
 def _inert(cells: pl.Series) -> pl.Series:

@@ -95,7 +95,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
 
     def weakest(self, count: int = 5, figure: str = "roc_auc", *, level: float = 0.95) -> "pl.DataFrame":
         """The rows of `table` whose interval has the lowest top, so that a small slice is not here by bad luck."""
-        return self._frame(self._weakest(self.ledger(None, level), count, figure))
+        return self._frame(self.ledger(None, level).weakest(count, _area(figure)))
 
     def spread(self, figure: str = "roc_auc") -> Spread:
         """The plain mean of an area over the slices, and its spread. Undefined slices are left out."""
@@ -124,10 +124,14 @@ class Groups(Mapping[Any, Evaluation], Shown):
 
     def slice_blocks(self, threshold: Thresholds | None = None, level: float = 0.95) -> list[Block]:
         """The slices alone, without the figures for all rows together."""
-        ledger, title = self.ledger(threshold, level), f"{self.name} by {', '.join(self.by)}"
-        weakest, remarks, said = self._weakest(ledger, 3, "roc_auc"), ledger.remarks(), ""
+        return self.ledger_blocks(self.ledger(threshold, level))
+
+    def ledger_blocks(self, ledger: Ledger) -> list[Block]:
+        """`slice_blocks`, for the slices that are in this ledger."""
+        title = f"{self.name} by {', '.join(self.by)}"
+        weakest, remarks, said = ledger.weakest(3), ledger.remarks(), ""
         if (size := len(ledger.names)) > MOST_SHOWN:
-            ledger = self._weakest(ledger, MOST_SHOWN, "roc_auc")
+            ledger = ledger.weakest(MOST_SHOWN)
             shown = f"these are the {len(ledger.names)} weakest that have" if ledger.names else "none has"
             remarks = f"Of {size:,} slices, {shown} an interval; the table or JSON has all. {remarks}".rstrip()
         overall = self.overall.roc_auc()
@@ -138,7 +142,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
         elif weakest.names:
             said = "No slice's interval lies wholly below the overall ROC AUC."
         blocks: list[Block] = [ledger.grid(title) if ledger.names else "", remarks, said]
-        if threshold is not None and ledger.names:
+        if "threshold" in ledger.columns and ledger.names:
             forms = {name: count if name in (*Confusion._fields, "flagged") else number for name in POINT_COLUMNS}
             rows = [
                 [
@@ -157,7 +161,7 @@ class Groups(Mapping[Any, Evaluation], Shown):
     def to_dict(self, threshold: Thresholds | None = None, level: float = 0.95) -> dict[str, Any]:
         """The slices as `rocpr evaluate --by ... --json` prints them for each model."""
         ledger = self.ledger(threshold, level)
-        weakest = self._weakest(ledger, 5, "roc_auc").names
+        weakest = ledger.weakest(5).names
         return dict(jsonable({"by": self.by, "groups": ledger.records("group"), "weakest": weakest}))
 
     def _frame(self, ledger: Ledger) -> "pl.DataFrame":
@@ -169,10 +173,6 @@ class Groups(Mapping[Any, Evaluation], Shown):
             for k, name in enumerate(self.by if len(self.by) > 1 else ())
         ]
         return frame[:, :1].hstack(parts).hstack(frame[:, 1:])
-
-    def _weakest(self, ledger: Ledger, count: int, figure: str) -> Ledger:
-        tops = ledger.columns[f"{_area(figure)}_high"]
-        return ledger.take(tops.argsort(kind="stable")[: min(count, np.count_nonzero(~np.isnan(tops)))])
 
     def _rows_of(self, place: int) -> Rows:
         return replace(self._rows, scores={self.name: self._rows.scores[self.name]}).take(self.slices.rows_of(place))

@@ -11,6 +11,7 @@ from rocpr.errors import InputError, plural, unknown
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
 from rocpr.groups.evaluate import Groups, Thresholds, sliced_rows
+from rocpr.groups.ledger import Ledger
 from rocpr.groups.mean import MeanOfFolds, warn_of_leaks
 from rocpr.inference.bands import rate_at
 from rocpr.inputs.rows import Options, Rows
@@ -87,14 +88,16 @@ class Folds(Groups):
         xs, ys = xs[:, kept], ys[:, kept]
         return MeanCurve(xs.mean(0), ys.mean(0), xs.std(0, ddof=1), ys.std(0, ddof=1), thresholds[kept], *axes, method)
 
-    def slice_blocks(self, threshold: Thresholds | None = None, level: float = 0.95) -> list[Block]:
+    def ledger_blocks(self, ledger: Ledger) -> list[Block]:
+        level = ledger.level
+
         def cells(figure: str) -> list[str]:
             mean, *others = map(number, self.spread(figure)[:4])
             return [number(self.pooled.value(figure)), mean, span(*self._ends(figure, level)), *others]
 
         means = f"Mean of {plural(len(self), 'fold')}", f"{percent(level)} interval"
         header = [self.name, "Rows pooled", *means, "SD", "Least", "Greatest"]
-        grid, reasons, _, *at_threshold = super().slice_blocks(threshold, level)
+        grid, reasons, _, *at_threshold = super().ledger_blocks(ledger)
         return [grid, reasons, *at_threshold, Grid(header, [[each.display, *cells(each.name)] for each in HEADLINES])]
 
     def to_dict(self, threshold: Thresholds | None = None, level: float = 0.95) -> dict[str, Any]:

@@ -57,6 +57,11 @@ class Ledger(NamedTuple):
         columns = {name: column[chosen] for name, column in self.columns.items()}
         return Ledger([self.names[k] for k in chosen.tolist()], columns, self.level)
 
+    def weakest(self, count: int, area: str = "roc_auc") -> "Ledger":
+        """The entries whose interval has the lowest top."""
+        tops = self.columns[f"{area}_high"]
+        return self.take(tops.argsort(kind="stable")[: min(count, np.count_nonzero(~np.isnan(tops)))])
+
     @property
     def prevalence(self) -> FloatArray:
         return self.columns["positives"] / (self.columns["positives"] + self.columns["negatives"])

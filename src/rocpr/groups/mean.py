@@ -76,7 +76,12 @@ class MeanOfFolds(Blended, Shown):
             if weights is not None:  # the Hand-Till average weighs each fold's classes afresh
                 weights[members] = own.rows.weights
             for model, _, share, some, _ in own.terms:
-                term = Term(model, found, share / total, members if some is None else members[some])
+                term = Term(
+                    model,
+                    found._replace(value=own.figure.value),
+                    share / total,
+                    members if some is None else members[some],
+                )
                 curves.setdefault(model.name, []).append(term)
         if where.get("average") != "weighted":
             curves = {name: [term._replace(share=1 / len(own)) for term in own] for name, own in curves.items()}

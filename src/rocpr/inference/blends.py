@@ -13,7 +13,7 @@ from rocpr.counts import CountTable, Pair, Stretch, Table
 from rocpr.errors import warn
 from rocpr.inference import bounds, intervals, sampling, variance
 from rocpr.inference.bootstrap import Resampler, Shared, check_draws
-from rocpr.inference.figures import AVERAGE_PRECISION, Figure
+from rocpr.inference.figures import AVERAGE_PRECISION, Figure, no_skill_value
 from rocpr.inference.intervals import RESAMPLES
 from rocpr.inference.variance import Model, critical_value
 from rocpr.inputs.masses import check_share
@@ -62,12 +62,17 @@ class Blend(NamedTuple):
         values = [term.figure.value(table) for term, table in zip(self.terms, tables, strict=True)]
         return np.average(values, axis=0, weights=[term.share for term in self.terms])
 
+    def no_skill(self) -> float:
+        values = [no_skill_value(term.figure, term.model.table) for term in self.terms]
+        return float(np.average(values, weights=[term.share for term in self.terms]))
+
     def influence(self) -> FloatArray:
         def of_term(term: Term) -> Any:
             assert term.figure.influence is not None
             assert term.model.rows is not None
             by_row = term.model.by_row(term.figure.influence(term.model.table))
-            if self.strata is not None:  # `covariance` centres by stratum, which need not be this term's classes
+            # `covariance` centres by stratum, which need not be this term's classes.
+            if self.strata is not None and not term.figure.is_row_mean:
                 masses = term.model.rows.masses()
                 sides = (~term.model.rows.is_positive).view(np.uint8)
                 sums = np.bincount(sides, by_row if masses is None else by_row * masses, 2)
@@ -113,7 +118,7 @@ class Blend(NamedTuple):
         few = "" if self.degrees_of_freedom < np.inf else intervals.few_rows(self.terms[0].model)
         return (
             f"With {few}, this test finds differences by chance more often than it says."
-            if few and len(self.terms) == 1
+            if few and len(self.terms) == 1 and not self.figure.is_row_mean
             else ""
         )
 
@@ -122,6 +127,12 @@ class Blend(NamedTuple):
 
     def fewest_rows(self) -> float:
         return float(min(bounds.rows_behind(term.figure, term.model.effective_sizes) for term in self.terms))
+
+    def effective_rows(self) -> float:
+        """How many rows of its rarer class one curve would need to be as precise as this mean."""
+        shares = np.array([term.share for term in self.terms])
+        sizes = [bounds.rows_behind(term.figure, term.model.effective_sizes) for term in self.terms]
+        return float(shares.sum() ** 2 / (shares**2 / sizes).sum())
 
     @property
     def degrees_of_freedom(self) -> float:

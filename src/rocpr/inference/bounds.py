@@ -60,6 +60,8 @@ def steadied(figure: Figure, value: Any, parts: Pair, sizes: Pair) -> Any:
 
 
 def rows_behind(figure: Figure, sizes: Pair) -> Any:
+    if figure.is_row_mean:
+        return sizes[0] + sizes[1]
     return np.minimum(sizes[0] * figure.reach[0], sizes[1] * figure.reach[1])
 
 

@@ -6,12 +6,15 @@ from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, TypedDict, Unpack
 
+import numpy as np
+
 from rocpr import areas, distribution, measures, points
 from rocpr.areas import PrMethod, Range
-from rocpr.counts import Table
+from rocpr.counts import CountTable, Table
 from rocpr.errors import InputError, listing, option, unexpected, unknown
 from rocpr.inference import influence
 from rocpr.inference.influence import Influence
+from rocpr.kernels.plain import Cells
 from rocpr.measures import MEASURES, Better, Measure
 from rocpr.results import Threshold
 
@@ -43,6 +46,10 @@ class Figure(NamedTuple):
     threshold: Threshold | None = None
     reach: tuple[float, float] = (1.0, 1.0)
     """The share of the positives, and of the negatives, that it rests on."""
+    no_skill: Callable[[Table], float] | None = None
+    """Its value for scores that are unrelated to the labels, where `no_skill_value` could not work that out."""
+    is_row_mean: bool = False
+    """Whether it is the mean score of all rows, whichever side of the table they are on."""
 
 
 ROC_AUC = Figure("roc_auc", "ROC AUC", lambda table: areas.headline(table).roc_auc, influence.of_roc_auc)
@@ -55,7 +62,9 @@ AVERAGE_PRECISION = Figure(
 
 
 def _pr_auc(name: str, method: PrMethod) -> Figure:
-    return Figure(name, f"PR area ({method})", partial(areas.pr_auc, method=method))
+    return Figure(
+        name, f"PR area ({method})", partial(areas.pr_auc, method=method), no_skill=lambda table: table.prevalence
+    )
 
 
 WHOLE_CURVE = {
@@ -91,6 +100,17 @@ def canonical(name: str) -> str:
 def options_of(name: str) -> set[str]:
     """Which of `Where` apply to the figure with this canonical name."""
     return _TAKES.get(name, set()) if name in WHOLE_CURVE else {"threshold", "at"}
+
+
+def no_skill_value(figure: Figure, table: Table) -> float:
+    """What flagging as many rows at random would give; or without a threshold, one constant score."""
+    if figure.no_skill is not None:
+        return float(figure.no_skill(table))
+    if figure.measure is not None and figure.threshold is not None:
+        share = MEASURES["share_flagged"](table.masses_at(figure.threshold).scaled(*table.factors))
+        return float(figure.measure(table.flagging(share * table.totals[0], share * table.totals[1])))
+    one_score = Cells(np.array([table.prevalence], float), np.array(table.totals * (1 + table.basis.weighted))[:, None])
+    return float(figure.value(CountTable(one_score, table.basis)))
 
 
 def for_model(name: str, where: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Which rows are positive."""
 
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,31 @@ def spelling(label: Any) -> str:
     return whole if point and whole.lstrip("-").isdecimal() and not fraction.strip("0") else text
 
 
+def without_slips(text: str) -> str:
+    """One spelling for all that differ by a plain slip: spacing, character width, a final full stop, a word's case.
+
+    Letter case tells codes apart, such as the grades A and a, the genotypes Aa and AA, or ids.
+
+    >>> [without_slips(each) for each in ("POOR.", "New  york", "No", "A", "Aaa", "a1B", "xYz")]
+    ['poor', 'new york', 'no', 'A', 'Aaa', 'a1B', 'xYz']
+    """
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    if any(map(str.isdigit, text)):
+        return text
+    text = text.removesuffix(".")
+    lower = text.casefold()
+    is_word = lower in ("no", "ok", "ill", "on", "off") or len(set(filter(str.isalpha, lower))) > 2
+    is_usual = all(word in (word.lower(), word.upper(), word.capitalize(), word.title()) for word in text.split())
+    return lower if is_word and is_usual else text
+
+
+def are_alike(one: Any, other: Any) -> bool:
+    """Whether labels from two files name one class, though each file may spell it in its own way."""
+    if isinstance(one, str) and isinstance(other, str) and any(map(str.isalpha, one)):
+        return without_slips(one) == without_slips(other)
+    return find(one, [other], as_typed=True) is not None or find(other, [one], as_typed=True) is not None
+
+
 def find(label: Any, among: list[Any], as_typed: bool) -> Any:
     """The one of `among` that `label` names, or None."""
     found = [each for each in among if each == label]
@@ -46,6 +72,8 @@ def find(label: Any, among: list[Any], as_typed: bool) -> Any:
         found = [
             each for each in among if spelling(each) == typed or (isinstance(each, bool) and spelling(each) in names)
         ]
+        if len(found) > 1:
+            raise InputError(f"{label!r} could be {listing(list(map(repr, found)), last='or')}. Spell it exactly.")
     return found[0] if found else None
 
 
@@ -129,6 +157,11 @@ def _two_values(column: Column) -> tuple[Array, list[Any]] | None:
     if differs.any() and np.count_nonzero(values == second) != np.count_nonzero(differs):
         return None
     return differs.view(np.int8), [values[0].item(), second.item()]
+
+
+def is_inferable(labels: Collection[Any]) -> bool:
+    """Whether these labels say by themselves which is positive."""
+    return any({spelling(label) for label in labels} <= set(pair) for pair in _PAIRS)
 
 
 def _infer(sizes: dict[Any, int], name: str) -> Classes:

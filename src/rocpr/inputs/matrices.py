@@ -123,6 +123,9 @@ def prepare_classes(
     checked = iter(rows.scores.values())
     shared = replace(rows, scores={}, units=(rows.units[1],) * 2)
     shared.keys, shared.keys_left_out = rows.keys[len(truths) :], rows.keys_left_out[len(truths) - 1 :]
+    if (gaps := rows.gaps) is not None:
+        by_model: Any = np.reshape(list(gaps.is_unscored.values()), (len(columns), len(classes), -1)).any(axis=1)
+        shared.gaps = gaps._replace(is_unscored=dict(zip(columns, by_model, strict=True)))
     return {name: ClassRows(shared, {label: next(checked) for label in classes}, truth) for name in columns}
 
 
@@ -142,6 +145,7 @@ def _places(places: Array, levels: list[Any], classes: list[Any], as_typed: bool
     place_of, spelled = np.zeros(len(levels), np.intp), list(classes)
     used = np.bincount(places, minlength=len(levels)).nonzero()[0].tolist()
     by_label = {label: place for place, label in enumerate(classes)}
+    taken: dict[Any, Any] = {}
     for level in used:
         label = levels[level]
         # A column's name is text even where labels are numbers.
@@ -150,6 +154,11 @@ def _places(places: Array, levels: list[Any], classes: list[Any], as_typed: bool
             raise InputError(
                 f"the label {label!r} has no column of scores: there are scores for {_listed(classes)}. "
                 "Add its column, or correct or remove its rows."
+            )
+        if (other := taken.setdefault(match, label)) != label:
+            raise InputError(
+                f"the labels {other!r} and {label!r} differ, and both would take the scores for {match!r}. "
+                "Add a column for each, or spell them alike."
             )
         place_of[level], spelled[by_label[match]] = by_label[match], label
     return place_of[places], spelled

@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 
-from rocpr.errors import InputError, listing, option, plural, unexpected, unknown
+from rocpr.errors import InputError, listing, option, plural, unexpected, unknown, warn
 from rocpr.inputs import masses
 from rocpr.inputs.columns import Column, collected, encode, pick, read, read_numbers, title
+from rocpr.inputs.dropped import Dropped, Retention
 from rocpr.inputs.labels import Classes, classify
 from rocpr.results import Array, BoolArray, FloatArray
 
@@ -24,6 +25,8 @@ class Origin(NamedTuple):
     locate: Callable[[int], str] = lambda row: f"row {row} (counting from 0)"
     as_typed: bool = False
     """Whether `positive` was typed, so that its case and number format do not matter."""
+    notes: Sequence[str] = ()
+    """How the rows were read."""
 
 
 IN_MEMORY = Origin()
@@ -51,6 +54,15 @@ class Key(NamedTuple):
     levels: list[Any]
 
 
+class Gaps(NamedTuple):
+    """Why each of the rows that are gone is gone."""
+
+    is_dropped: BoolArray
+    """Whether it lacks a value, rather than having a weight or count of zero."""
+    is_unscored: Mapping[str, BoolArray]
+    """For each model: whether it lacks that model's score, although it has a label."""
+
+
 @dataclass(slots=True)
 class Rows:
     """Checked rows. Those with a missing value, or a weight or count of zero, are gone."""
@@ -74,6 +86,9 @@ class Rows:
     """Which of the rows that came in are here, or None for all."""
     dropped: int = 0
     """How many rows were left out for a missing value."""
+    retention: Dropped | None = None
+    """How the dropped rows compare with the kept ones, if any were dropped or may be in another batch."""
+    gaps: Gaps | None = None
     notes: tuple[str, ...] = ()
     restated: bool = False
     """Whether `units` rescale the negatives to a prevalence that was stated for more rows than these."""
@@ -138,6 +153,7 @@ class Rows:
         some = self.map(lambda column: column.take(chosen))
         some.given, some.kept, some.dropped, some.notes = len(chosen), None, 0, ()
         some.part_of, some.keys_left_out = (self.is_positive, chosen), ()
+        some.retention = some.gaps = None
         return some
 
     def owned(self) -> "Rows":
@@ -210,10 +226,11 @@ def prepare(
     def name_of(index: int = 0) -> str:
         return title(inputs[index], given[index][0])
 
-    kept = None
-    notes: tuple[str, ...] = ()
+    kept, truth = None, columns[0]
+    notes = tuple(origin.notes)
     if has_gaps:
-        kept, notes = _complete_rows(columns, name_of, len(scores), missing, origin, partial)
+        kept, said = _complete_rows(columns, name_of, len(scores), missing, origin, partial)
+        notes += said
         columns[0] = columns[0]._replace(missing=~kept)
     if binary:
         is_positive, classes = classify(
@@ -222,21 +239,79 @@ def prepare(
     else:
         is_positive, classes = np.zeros(length, bool), Classes(None, None)
     models = {name: columns[index].values for index, name in enumerate(scores, 1)}
-    rows = Rows(is_positive, models, classes, bool(lower_is_positive), length, prevalence)
+    rows = Rows(is_positive, models, classes, bool(lower_is_positive), length, prevalence, notes=notes)
     if not binary:
         rows.keys = (Key(*encode(columns[0])),)
     if kept is not None:
-        rows.dropped, rows.notes = length - int(np.count_nonzero(kept)), notes
+        rows.dropped = length - int(np.count_nonzero(kept))
     if has_extras or kept is not None:
         first = 1 + len(scores)
         extra = [(given[i][0], name_of(i), columns[i]) for i in range(first, len(given))]
         rows = _with_extras(rows, extra, kept, origin)
+    if kept is not None or (partial and missing == "drop" and length):
+        if binary:
+            truth = _as_classes(truth, is_positive, kept, positive if classes[0] is None else classes[0], origin)
+        by_role = {role: column for (role, _, _), column in list(zip(given, columns, strict=True))[1 + len(scores) :]}
+        _compare_dropped(rows, truth, dict(zip(scores, columns[1:], strict=False)), by_role, kept, binary)
     if binary and not partial:
         positives = np.count_nonzero(rows.is_positive)
         if positives in (0, len(rows.is_positive)):
             weightless = length - rows.dropped - len(rows.is_positive)
             raise one_class(*rows.observations(), rows.dropped, weightless)
+    if rows.retention is not None and not partial:
+        for caution in rows.retention.cautions():
+            rows.notes += (caution,)
+            warn(caution)
     return rows
+
+
+def _as_classes(
+    labels: Column, is_positive: BoolArray, kept: BoolArray | None, positive: Any, origin: Origin
+) -> Column:
+    """Whether each row that has a label is positive, even where only dropped rows have that label."""
+    if kept is not None:
+        try:
+            is_named = positive is not None
+            is_positive = classify(
+                labels, str, positive, one_vs_rest=is_named, as_typed=origin.as_typed, partial=True
+            ).is_positive
+        except InputError:  # a stray label in a row that is dropped anyway
+            return Column(is_positive, ~kept)
+    return Column(is_positive, labels.missing)
+
+
+def _compare_dropped(
+    rows: Rows,
+    labels: Column,
+    scores: Mapping[str, Column],
+    extras: Mapping[str, Column],
+    kept: BoolArray | None,
+    is_binary: bool,
+) -> None:
+    """Fill in `retention` and `gaps`, from the columns as they came in."""
+    kept = np.ones(rows.given, bool) if kept is None else kept
+    counts, weights = (extras.get(role) for role in ("counts", "weights"))
+    is_counted = np.ones(rows.given, bool)  # a weight of zero leaves a row out by design, whatever it lacks
+    for each in filter(None, (counts, weights)):
+        is_counted &= (each.values > 0) | (False if each.missing is None else each.missing)
+    sizes = None if counts is None else np.where((counts.values > 0) & np.isfinite(counts.values), counts.values, 1.0)
+
+    def retention(column: Column) -> Retention:
+        known = is_counted if column.missing is None else is_counted & ~column.missing
+        masses = (None if each is None else each[known] for each in (sizes, weights and weights.values))
+        return Retention.of(column.values[known], kept[known], *masses)
+
+    classes = labels if is_binary else Column(encode(labels)[0], labels.missing)
+    rows.retention = Dropped(
+        {name: retention(column) for name, column in scores.items()}, retention(classes), is_binary
+    )
+    if rows.kept is not None:
+        is_labelled = is_counted if labels.missing is None else is_counted & ~labels.missing
+        is_unscored = {
+            name: (is_labelled & (False if column.missing is None else column.missing))[~rows.kept]
+            for name, column in scores.items()
+        }
+        rows.gaps = Gaps((is_counted & ~kept)[~rows.kept], is_unscored)
 
 
 def one_class(positives: float, negatives: float, dropped: int = 0, weightless: int = 0) -> InputError:

@@ -1,7 +1,8 @@
 """Which slice each row is in, from one or more columns."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -43,6 +44,8 @@ class Slices:
 
     emptied: Sequence[Any] = ()
     """Slices that are not among `names`, since all of their rows were left out."""
+    left_out: Mapping[Any, IntArray] = MappingProxyType({})
+    """For each slice that lost rows: their places among the rows that are gone."""
 
     @classmethod
     def of(cls, rows: Rows, period: Period | None = None) -> "Slices":
@@ -50,8 +53,10 @@ class Slices:
         slices = cls(rows.keys, period)
         if rows.keys_left_out:
             is_named = np.all([key.places >= 0 for key in rows.keys_left_out], axis=0)
-            left_out, here = [Key(key.places[is_named], key.levels) for key in rows.keys_left_out], set(slices.names)
-            slices.emptied = [name for name in cls(left_out, period).names if name not in here]
+            gone = cls([Key(key.places[is_named], key.levels) for key in rows.keys_left_out], period)
+            named, here = is_named.nonzero()[0], set(slices.names)
+            slices.left_out = {name: named[gone.rows_of(place)] for place, name in enumerate(gone.names)}
+            slices.emptied = [name for name in gone.names if name not in here]
         if slices.emptied:
             warn(
                 f"No rows are left of {listing([repr(label_of(name)) for name in slices.emptied])}: "

@@ -1,5 +1,6 @@
 """How kernels are compiled, and the few low-level operations that they need."""
 
+import contextlib
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ from llvmlite import ir
 from numba.core import event
 from numba.extending import intrinsic, overload
 
+from rocpr.kernels.cache import SafeCache
 from rocpr.progress import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,10 +26,9 @@ _KERNELS: set[Any] = set()
 def kernel(function: Function) -> Function:
     """Compile, on first use, a loop that Python calls. The machine code is kept on disk."""
     function.__qualname__ += f"_{_EDITION:08x}"
-    try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no folder is writable, so each process compiles its own
-        compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no folder is writable, so each process compiles its own
+        compiled._cache = SafeCache(function)
     _KERNELS.add(compiled)
     return cast(Function, compiled)
 

@@ -20,11 +20,21 @@ _ROWS_A_CALL_COSTS = 3_000
 
 _kernels: Any = None
 """The module `compiled`, once it is loaded."""
+_is_unavailable = False
 _rows_ordered = 0
 
 
 def _load() -> Any:
-    global _kernels
+    """`compiled`; or `plain`, where Numba is switched off or cannot be imported."""
+    global _kernels, _is_unavailable
+    try:
+        import numba
+
+        _is_unavailable = bool(numba.config.DISABLE_JIT)
+    except ImportError:
+        _is_unavailable = True
+    if _is_unavailable:
+        return plain
     from rocpr.kernels import compiled
 
     _kernels = compiled
@@ -34,7 +44,7 @@ def _load() -> Any:
 def _route(scores: Array) -> Any:
     """`plain` or `compiled`, which have the same functions."""
     global _rows_ordered
-    if len(scores) == 0 or scores.itemsize > 8:
+    if len(scores) == 0 or scores.itemsize > 8 or _is_unavailable:
         return plain
     if _kernels is None:
         _rows_ordered += len(scores) + _ROWS_A_CALL_COSTS

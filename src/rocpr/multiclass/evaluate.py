@@ -9,7 +9,7 @@ import numpy as np
 from rocpr import areas
 from rocpr.counts import CountTable
 from rocpr.display import Block, Shown
-from rocpr.errors import InputError, listing, unknown, warn
+from rocpr.errors import InputError, listing, option, unknown, warn
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.groups.mean import MeanOfFolds, warn_of_leaks
 from rocpr.inference import figures
@@ -19,10 +19,10 @@ from rocpr.inference.variance import Model
 from rocpr.inputs.matrices import ClassRows, prepare_classes
 from rocpr.inputs.rows import Options, one_class
 from rocpr.inputs.slices import Period, Slices, as_keys
-from rocpr.multiclass import averages
+from rocpr.multiclass import averages, joint
 from rocpr.multiclass.averages import AVERAGES, Average
 from rocpr.points import OperatingPoint
-from rocpr.results import jsonable
+from rocpr.results import Threshold, jsonable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -91,11 +91,20 @@ class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
         rates = rates if average == "micro" else rates[list(self._places.values())]
         return float(np.average(rates, weights=rates if average == "weighted" else None))
 
+    def options_of(self, figure: str) -> set[str]:
+        """Which options narrow this figure down."""
+        if joint.is_joint(self.data, name := figures.canonical(figure)):
+            return {"threshold"} if self.is_multilabel else set()
+        return figures.options_of(name)
+
     def figure(self, figure: str, *, average: Average = "macro", **where: Any) -> Figure:
         """What a figure's name, average and options stand for."""
-        found = figures.figure(figure, **where)
         if average not in AVERAGES:
             raise unknown("average", average, AVERAGES)
+        if joint.is_joint(self.data, name := figures.canonical(figure)):
+            return joint.figure(self.data, name, self._threshold_for(name, where))
+        found = figures.figure(figure, **where)
+        joint.refuse_means(name, average)
         if average == "hand-till" and found is not figures.ROC_AUC:
             raise InputError(
                 f"the Hand-Till average is of ROC AUC, not of {found.display}. Use macro, weighted or micro."
@@ -103,8 +112,19 @@ class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
         return found._replace(display=f"{found.display} ({'Hand-Till' if average == 'hand-till' else average})")
 
     def value(self, figure: str, *, average: Average = "macro", **where: Any) -> float:
-        """The average of any area or measure, named as for `Evaluation.interval`."""
+        """Any area or measure, named as for `Evaluation.interval`: its `average` over each class against the rest.
+
+        Accuracy, error, balanced_accuracy, g_mean, kappa, mcc, mutual_information, log_loss and brier are instead of
+        all classes at once, as in scikit-learn, and take no threshold: a row is of the class with its highest score.
+
+        >>> scores = {"cat": [0.7, 0.2, 0.1, 0.5], "dog": [0.2, 0.6, 0.3, 0.1], "eel": [0.1, 0.2, 0.6, 0.4]}
+        >>> evaluate_classes(["cat", "dog", "eel", "dog"], scores).value("accuracy")
+        0.75
+        """
         name = self.figure(figure, average=average, **where).name
+        if joint.is_joint(self.data, name):
+            values = joint.by_row(self.data, name, self._threshold_for(name, where))
+            return float(np.average(values, weights=self.data.rows.masses()))
         if not self._places:
             return math.nan
         if name not in areas.Headline._fields or any(where.values()) or average in self._models:
@@ -118,6 +138,12 @@ class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
         found = self.figure(figure, average=average, **where)
         if not self._places:
             return Blend([], self.data.rows)
+        if found.is_row_mean:
+            values = joint.by_row(self.data, found.name, self._threshold_for(found.name, where))
+            if np.isnan(values).any():
+                found, values = found._replace(value=lambda table: np.nan * table.totals[0]), np.zeros(len(values))
+            terms = [Term(joint.model(self.data, found.name, values), found)]
+            return Blend(terms, self.data.rows, np.zeros(len(values), np.intp))
         if average not in self._models:
             self._models[average] = [
                 (
@@ -166,6 +192,16 @@ class Multiclass(Mapping[Any, Evaluation], Blended, Shown):
         from rocpr.multiclass.summary import Averages
 
         return dict(jsonable(Averages([self])))
+
+    def _threshold_for(self, name: str, where: Mapping[str, Any]) -> Threshold | None:
+        """For a figure of all classes at once: the threshold, which only several labels a row have."""
+        given = {key for key, value in where.items() if value is not None and value is not False}
+        if unused := sorted(given - self.options_of(name)):
+            raise InputError(
+                f"with classes, {name} is of all of them at once, and {listing(list(map(option, unused)))} does not "
+                "apply. Leave that out; or take one class, to judge it against the rest."
+            )
+        return figures.figure(name, **where).threshold if self.is_multilabel else None
 
     def _undefined_note(self) -> str:
         if self.data.rows.part_of is not None:  # notes are gathered from all slices, so this must hold for each

@@ -1,16 +1,20 @@
 """Both areas with their intervals, a row for each model, slice or class."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rocpr.display import count, number, span
 from rocpr.errors import plural
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES, no_skill
 from rocpr.groups.evaluate import MOST_SHOWN, Groups
+from rocpr.groups.ledger import Ledger
 from rocpr.groups.mean import MeanOfFolds
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.plot.results import Drawable, parts
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Judged = Evaluation | Multiclass | MeanOfFolds
 
@@ -65,11 +69,15 @@ def entries(result: Drawable, level: float) -> list[Entry]:
     """An entry for each member. Of many slices, only the weakest are kept."""
     if not isinstance(result, Groups | Multiclass):
         return [entry_for(name, model, level) for name, model in parts(result).items()]
-    if isinstance(result, Groups) and is_cut_short(result):
-        table = result.weakest(MOST_SHOWN, level=level)
-    else:
-        table = result.table(level=level)
+    return entries_of(result.ledger(None, level)) if isinstance(result, Groups) else _entries(result.table(level))
 
+
+def entries_of(slices: Ledger) -> list[Entry]:
+    """An entry for each slice, or of many, for the weakest."""
+    return _entries((slices.weakest(MOST_SHOWN) if len(slices.names) > MOST_SHOWN else slices).frame("group"))
+
+
+def _entries(table: "pl.DataFrame") -> list[Entry]:
     def entry(row: Mapping[str, Any]) -> Entry:
         chance = no_skill(row["prevalence"])
         areas = {

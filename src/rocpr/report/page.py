@@ -11,7 +11,7 @@ from typing import Any
 from rocpr import display
 from rocpr.comparison.compare import Comparison
 from rocpr.comparison.summary import Contrasts
-from rocpr.errors import InputError
+from rocpr.errors import Caution, InputError, cautions
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.evaluation.summary import HEADLINES
 from rocpr.groups.evaluate import Groups
@@ -72,15 +72,16 @@ def write(
     curves = explorer(named, thresholds if isinstance(thresholds, list | tuple) else [thresholds], said)  # type: ignore[list-item]
     best = max(range(len(named)), key=[ev.average_precision() for ev in named.values()].__getitem__)
     contrasts = Contrasts(judged, test={"level": level}) if isinstance(judged, Comparison) else None
+    on_slices = [note for _, each in sliced for note in getattr(each, "notes", ())]
     page = _render(
         title=title or "Classifier report",
-        reading=sections.reading(judged, contrasts),
+        reading=[*dict.fromkeys(cautions(said)), *sections.reading(judged, contrasts)],
         data=sections.data(models),
         headline=sections.headline(judged, level),
         differences=sections.differences(models, contrasts),
         classes=sections.classes(models, level),
         slices=[sections.slices(name, each, level) for name, each in sliced],
-        notes=list(dict.fromkeys([*said, *(note for _, each in sliced for note in getattr(each, "notes", ()))])),
+        notes=[note for note in dict.fromkeys([*said, *on_slices]) if not isinstance(note, Caution)],
         explorer={"curves": curves, "first": best, "colours": len(COLOURS), "costs": list(map(float, costs))},
         level=level,
         command=command,

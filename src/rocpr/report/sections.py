@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from rocpr.comparison.compare import Comparison
 from rocpr.comparison.summary import Contrasts
 from rocpr.display import Block, number, percent
-from rocpr.errors import InputError, listing
+from rocpr.errors import InputError, listing, plural
 from rocpr.evaluation import summary
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.groups.evaluate import Groups
@@ -14,7 +14,8 @@ from rocpr.groups.folds import Folds
 from rocpr.groups.mean import MeanOfFolds
 from rocpr.multiclass.evaluate import Multiclass
 from rocpr.multiclass.summary import Averages
-from rocpr.plot.entries import Entry, entries, entry_for
+from rocpr.plot.entries import Entry, entries, entries_of, entry_for
+from rocpr.report.stops import FEWEST_ROWS
 
 Models = Mapping[str, Any]
 """An `Evaluation`, a `Multiclass` or a `MeanOfFolds` by each name."""
@@ -132,9 +133,25 @@ def classes(models: Models, level: float) -> list[Section]:
 
 
 def slices(name: str, sliced: Mapping[Any, Any], level: float) -> Section:
+    """Without the slices whose figures would tell someone's class: those of a few rows, or of only positives."""
     if not isinstance(sliced, Groups):
+        shown = {key: each for key, each in sliced.items() if not _is_telling(each)}
         has_classes = any(isinstance(each, Multiclass) for each in sliced.values())
-        return Section(f"{name}, macro average" if has_classes else name, entries(sliced, level), [])
-    _, *remarks = sliced.slice_blocks(None, level)  # the entries take the place of its table
+        title = f"{name}, macro average" if has_classes else name
+        return Section(title, entries(shown, level) if shown else [], [_left_out(len(sliced) - len(shown))])
+    ledger = sliced.ledger(None, level)
+    is_shown = (ledger.columns["rows"] >= FEWEST_ROWS) & (ledger.columns["negatives"] > 0)
+    ledger = ledger.take(is_shown.nonzero()[0])
+    _, *remarks = sliced.ledger_blocks(ledger)  # the entries take the place of its table
     whole = entry_for("Rows pooled" if isinstance(sliced, Folds) else "All rows", sliced.overall, level)
-    return Section(f"{name} by {listing(sliced.by)}", [whole, *entries(sliced, level)], remarks)
+    blocks = [*remarks, _left_out(len(is_shown) - len(ledger.names))]
+    return Section(f"{name} by {listing(sliced.by)}", [whole, *entries_of(ledger)], blocks)
+
+
+def _is_telling(part: Any) -> bool:
+    return isinstance(part, Evaluation | Multiclass) and part.rows < FEWEST_ROWS
+
+
+def _left_out(slices: int) -> str:
+    reason = f"fewer than {FEWEST_ROWS} rows, or only positives, as that would tell who is positive"
+    return f"Left out: {plural(slices, 'slice')} with {reason}." if slices else ""

@@ -12,12 +12,14 @@ from itertools import pairwise
 import numpy as np
 
 from rocpr import curves
+from rocpr.counts import in_type_of
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.measures import Confusion
 from rocpr.plot.scores import ScoreAxis
 from rocpr.points import OperatingPoint
-from rocpr.results import Threshold
+from rocpr.results import Array, Threshold
 
+_DOUBLES = np.zeros(1)
 FEWEST_ROWS = 5
 """How many rows of average weight lie between two stops, unless the scores are a few repeated levels."""
 
@@ -33,7 +35,9 @@ def stops(ev: Evaluation, axis: ScoreAxis, most: int) -> list[OperatingPoint]:
     first, *inner, last = [found[0], *found[1:-1][:: 2 if thinned.error else 1], found[-1]]
     is_lower = ev.count_table.basis.lower_is_positive
     if inner and not axis.origin:  # integers too large for a float cannot be rounded, or counted in bins
-        inner = _at_each(ev, [roundest(a.threshold, b.threshold) for a, b in pairwise([*inner, last])], is_lower)
+        like = ev.count_table.map(lambda stretch: stretch.scores[:1].copy())[0]
+        cuts = [roundest(a.threshold, b.threshold, like) for a, b in pairwise([*inner, last])]
+        inner = _at_each(ev, cuts, like)
     everything = OperatingPoint.of(math.inf if is_lower else -math.inf, last.counts)
     kept, room = [first], max(FEWEST_ROWS, 0 if thinned.error else sum(ev.observations) / most)
     for point in inner:
@@ -42,26 +46,33 @@ def stops(ev: Evaluation, axis: ScoreAxis, most: int) -> list[OperatingPoint]:
     return [*kept, everything]
 
 
-def roundest(reached: Threshold, short_of: Threshold) -> Threshold:
+def roundest(reached: Threshold, short_of: Threshold, like: Array = _DOUBLES) -> Threshold:
     """The number with the fewest digits from `reached` up to, but not including, `short_of`.
+
+    It flags the same rows in float64 as in the type of the scores `like` these: none lies between it and its nearest.
 
     >>> roundest(0.35129, 0.3471), roundest(0.3471, 0.35129), roundest(0.02, -0.01)
     (0.35, 0.35, 0.02)
     """
     rounding = ROUND_FLOOR if short_of < reached else ROUND_CEILING
     tries = (float(Context(digits, rounding).create_decimal(str(reached))) for digits in range(1, 18))
-    return next((each for each in tries if each != short_of and (each > short_of) == (reached > short_of)), reached)
+    looser = 1 if short_of > reached else -1
+    is_sound = (
+        each for each in tries if (short_of - each) * looser > 0 and (in_type_of(like, each) - each) * looser <= 0
+    )
+    return next(is_sound, reached)
 
 
 def _points(thresholds: Sequence[Threshold], counts: Confusion) -> list[OperatingPoint]:
     return [OperatingPoint.of(threshold, Confusion(*own)) for threshold, *own in zip(thresholds, *counts, strict=True)]
 
 
-def _at_each(ev: Evaluation, thresholds: Sequence[Threshold], is_lower: bool) -> list[OperatingPoint]:
+def _at_each(ev: Evaluation, thresholds: Sequence[Threshold], like: Array) -> list[OperatingPoint]:
     """`ev.at` for thresholds from strict to loose, in one pass over the table instead of one for each."""
-    cuts = np.array(thresholds, float)
+    cuts, is_lower = np.array(thresholds, float), ev.count_table.basis.lower_is_positive
     # A bin holds its lower edge, so flagging `score <= threshold` needs an edge just above.
-    edges = np.nextafter(cuts, math.inf) if is_lower else cuts[::-1]
+    own = like.dtype if like.dtype.kind == "f" and like.itemsize < 8 else np.dtype(float)
+    edges = np.nextafter(cuts.astype(own), own.type(math.inf)) if is_lower else cuts[::-1]
     bins = ev.histogram([-math.inf, *edges, math.inf])
     masses = np.array([bins.positives, bins.negatives])[:, :: 1 if is_lower else -1]
     flagged, spared = masses.cumsum(axis=1)[:, :-1], masses[:, ::-1].cumsum(axis=1)[:, -2::-1]

@@ -18,9 +18,10 @@ from rocpr.counts import Basis, CountTable, Stretch
 from rocpr.errors import unknown
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.inference import figures
+from rocpr.inputs.dropped import keys_of
 from rocpr.kernels import terms
 from rocpr.kernels.plain import Cells
-from rocpr.results import Array, BoolArray, cached
+from rocpr.results import BoolArray, cached
 from rocpr.streaming.census import Census
 from rocpr.streaming.piles import Part, Pile, merge
 
@@ -29,28 +30,12 @@ COARSEST = 64
 _ROUNDING = 1e-12
 
 
-def _keys(scores: Array) -> Array:
-    def bits(values: Any) -> Any:
-        # Halved, to leave room above 1 for the keys that mirroring adds below it.
-        return np.abs(values).view(np.int64) >> 1
-
-    with np.errstate(over="ignore"):
-        values = scores.astype(float, copy=False)
-    keys: Array = bits(values)
-    np.negative(keys, out=keys, where=values < 0)
-    upper = values > 0.5
-    high, half = values[upper], bits(np.float64(0.5))
-    past_one = bits(np.maximum(high, 1)) - bits(np.float64(1))
-    keys[upper] = half + (half - bits(np.maximum(1 - high, 2.0**-54))) + past_one
-    return keys.view(np.uint64)
-
-
 def _binned(part: Part, coarseness: int, most: int) -> Part:
     """The part in at most `most` bins, of at least this coarseness. Coarseness c drops c - 1 bits."""
     (scores, sums), mixed = part.cells, np.zeros(part.size, bool) if part.mixed is None else part.mixed
     if coarseness == 0 and part.size <= most:
         return part._replace(mixed=mixed)
-    keys = _keys(scores)
+    keys = keys_of(scores).view(np.uint64)
     changed_bits = keys[1:] ^ keys[:-1]
 
     def ends_bin(coarseness: int) -> Any:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rocpr.counts import Basis, Pair
 from rocpr.errors import InputError, option, plural
 from rocpr.inputs.columns import EXACT_IN_FLOAT
-from rocpr.inputs.labels import REST, Classes, choose_classes, find
+from rocpr.inputs.dropped import Dropped
+from rocpr.inputs.labels import REST, Classes, are_alike, choose_classes
 from rocpr.inputs.masses import check_share
 from rocpr.inputs.rows import Missing, Rows, one_class
 
@@ -36,6 +37,7 @@ class Census:
     """How many of the `rows` had a weight or count of zero."""
     observations: Pair = (0, 0)
     units: Pair = (1.0, 1.0)
+    retention: Dropped | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.one_vs_rest and self.positive is None:  # with no class to set apart, there may be only two
@@ -57,6 +59,7 @@ class Census:
             weightless=used - len(batch.is_positive),
             observations=batch.observations(),
             units=batch.units,
+            retention=batch.retention,
         )
         return self.plus(own, labels_name)
 
@@ -87,6 +90,7 @@ class Census:
             weightless=self.weightless + other.weightless,
             observations=observations,
             units=units,
+            retention=other.retention if self.retention is None else self.retention.plus(other.retention),
         )
 
     def _labels_with(self, other: "Census", labels_name: str) -> Pair:
@@ -96,7 +100,7 @@ class Census:
         both = self, other
 
         def same(first: Any, second: Any) -> bool:
-            return any(find(one, [two], as_typed) is not None for one, two in ((first, second), (second, first)))
+            return bool(first == second or (as_typed and are_alike(first, second)))
 
         # Those seen in rows come first, since a label that was only named may be spelled in another way.
         seen = [each.labels[0] for each in sorted(both, key=lambda each: not each.observations[0])]
@@ -131,7 +135,10 @@ class Census:
 
     def notes(self) -> tuple[str, ...]:
         given = plural(self.rows + self.dropped, "row")
-        return (f"Dropped {self.dropped:,} of {given} for missing values.",) if self.dropped else ()
+        if not self.dropped:
+            return ()
+        cautions = () if self.retention is None else self.retention.cautions()
+        return f"Dropped {self.dropped:,} of {given} for missing values.", *cautions
 
 
 def of_one_batch(error: InputError) -> InputError:

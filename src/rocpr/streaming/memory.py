@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from numbers import Integral
 from pathlib import Path
 
-from rocpr.errors import InputError, option
+from rocpr.errors import InputError, option, warn
 
 _UNKNOWN_MACHINE = 4 * 10**9
 
@@ -39,6 +39,21 @@ def show_size(amount: float) -> str:
 def default_memory(root: Path = Path("/")) -> int:
     """Three quarters of the least of: the machine's memory, what is free of it, and the container's limit."""
     return min(_limits(root), default=_UNKNOWN_MACHINE) * 3 // 4
+
+
+@contextlib.contextmanager
+def watching(memory: int | str | None) -> Iterator[None]:
+    """Warn if the block takes the process past the memory allowed, as what a job needs can only be estimated."""
+    before = _peak() if memory is not None else 0
+    yield
+    if memory is not None and (peak := _peak()) > max(before, allowed := parse_size(memory, "memory")):
+        sizes = f"{show_size(peak)} of memory, more than the {show_size(allowed)} allowed"
+        warn(f"This took {sizes}. Allow that much, or give fewer rows and columns.")
+
+
+def _peak() -> int:
+    """The most bytes that this process has held, or 0 where the system does not say."""
+    return 1024 * sum(map(int, re.findall(r"VmHWM:\s*(\d+)", _text(Path("/proc/self/status")))))
 
 
 def _limits(root: Path) -> Iterator[int]:

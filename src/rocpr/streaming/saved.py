@@ -10,6 +10,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tokenize import TokenError
@@ -20,6 +21,7 @@ from numpy.lib import format as npy
 
 from rocpr.counts import Basis, Stretch, Table
 from rocpr.errors import InputError
+from rocpr.inputs.dropped import Dropped, Retention
 from rocpr.kernels.plain import Cells
 from rocpr.outputs import atomic
 from rocpr.results import Array
@@ -82,7 +84,7 @@ def write(tally: Tally, path: str | PathLike[str], *, inputs: Collection[Path] =
         raise InputError(f"the label {odd[0]!r} cannot be saved. Use text, finite numbers or booleans as labels.")
     basis = Basis(census.observations, census.weighted, census.units, None, census.lower_is_positive)
     tables = [pile.table(census, basis) if pile.score_type else None for pile in tally.piles.values()]
-    models = [
+    models: list[dict[str, Any]] = [
         {
             "name": name,
             "array": f"model-{number}.npy",
@@ -91,6 +93,17 @@ def write(tally: Tally, path: str | PathLike[str], *, inputs: Collection[Path] =
         for number, (name, pile) in enumerate(tally.piles.items())
     ]
     description = {"format": FORMAT, "version": VERSION, **{key: getattr(census, key) for key in _FIELDS}}
+    if (retention := census.retention) is not None:
+        # An accumulator's one model may have had another name in its batches.
+        own = (
+            retention.scores
+            if len(tally.piles) > 1
+            else dict(zip(tally.piles, retention.scores.values(), strict=False))
+        )
+        description["retention"] = _retention_as_json(retention.labels)
+        for model in models:
+            if model["name"] in own:
+                model["retention"] = _retention_as_json(own[str(model["name"])])
     with atomic(path, inputs=inputs) as temporary, temporary.open("wb") as file:
         with zipfile.ZipFile(file, "w") as archive:
             # A bare ZipInfo has a fixed date, so that the same counts give the same bytes.
@@ -100,6 +113,21 @@ def write(tally: Tally, path: str | PathLike[str], *, inputs: Collection[Path] =
                     _write_array(member, table, _columns(census, bool(model["approximate"])))
         file.flush()
         os.fsync(file.fileno())  # the rows may be gone by the time that the counts are next needed
+
+
+def _retention_as_json(retention: Retention) -> dict[str, Any]:
+    def finite(values: Array) -> Any:
+        return np.nan_to_num(values).tolist()
+
+    return {"lows": finite(retention.lows), "sums": finite(retention.sums), "shift": retention.shift}
+
+
+def _retention(entry: dict[str, Any]) -> Retention:
+    found = Retention(np.array(entry["lows"], float), np.array(entry["sums"], float), entry["shift"])
+    is_sound: Any = found.sums.shape == (4, *found.lows.shape) and found.lows.ndim == 1 and _is_count(found.shift)
+    is_sound = is_sound and (found.sums >= 0).all() and found.sums[:2].sum() < 2**63 and not np.isnan(found.lows).any()
+    _require(is_sound and found.shift <= 63, "its record of dropped rows makes no sense")
+    return found
 
 
 def _columns(census: Census, approximate: bool) -> tuple[str, ...]:
@@ -163,6 +191,11 @@ class SavedCounts:
             _require(self.census.weighted or self.census.units == (1, 1), "it has units but no weights")
             self.models = {model["name"]: _model(model) for model in description["models"]}
             _require(len(self.models) == len(description["models"]) > 0, "it does not name each model once")
+            if "retention" in description:
+                by_score = {
+                    each["name"]: _retention(each["retention"]) for each in description["models"] if "retention" in each
+                }
+                self.census = replace(self.census, retention=Dropped(by_score, _retention(description["retention"])))
 
     def pour(self, model: str, pile: Pile, census: Census, cells_at_once: int = 1 << 22) -> None:
         """Add a model's counts to a pile, whose `census` already includes this file's."""

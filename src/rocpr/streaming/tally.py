@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rocpr.counts import Table, count_cells
+from rocpr.errors import cautions, warn
 from rocpr.evaluation.evaluate import Evaluation
 from rocpr.inputs.rows import Rows
 from rocpr.streaming.bins import ApproximateEvaluation, BinnedTable, Bins, approximation_note
@@ -41,6 +42,8 @@ def evaluations_of(tables: Mapping[str, Table], census: Census, notes: Sequence[
     """An evaluation of each finished table. Each carries the notes of all, as models on the same rows do."""
     binned = {name: table for name, table in tables.items() if isinstance(table, BinnedTable)}
     notes = (*notes, *census.notes(), *(approximation_note(*each) for each in binned.items()))
+    for caution in cautions(notes):
+        warn(caution)
     evaluations = []
     for name, table in tables.items():
         kind, title = (ApproximateEvaluation, f"{name} (approximate)") if name in binned else (Evaluation, name)
