@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint $(PINS)
 EXAMPLE := examples/data/fraud.csv --label fraud --score old --score new --weight weight
 
-.PHONY: demo test lint bench docs test-install test-lowest
+.PHONY: demo test lint bench fuzz docs test-install test-lowest
 
 demo: $(VENV)/.product
 	$(BIN)/rocpr evaluate $(EXAMPLE)
@@ -25,6 +25,14 @@ lint: $(VENV)/.lint
 # SUITES names files in benchmarks/, as in: make bench SUITES="areas coverage"
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(SUITES)
+
+# Each target runs for SECONDS, under caps on time and memory. An input that breaks one is kept in build/fuzz/.
+TARGETS ?= text json workbook counts
+SECONDS ?= 60
+fuzz: $(VENV)/.fuzz
+	set -e; for target in $(TARGETS); do \
+		$(BIN)/python -m fuzz $$target build/fuzz -max_total_time=$(SECONDS) -timeout=20 -rss_limit_mb=2000; \
+	done
 
 docs: $(VENV)/.test
 	$(BIN)/python docs/generate.py
@@ -57,6 +65,6 @@ $(VENV)/.test: $(VENV)/.product
 	$(INSTALL) --editable ".[sklearn,stats-files,spark]" --group test
 	@touch $@
 
-$(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: $(VENV)/.test
+$(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.test
 	$(INSTALL) --group $*
 	@touch $@

@@ -46,7 +46,7 @@ def test_a_closed_pipe_never_turns_a_failed_check_into_a_pass():
     os.close(reader)
     done = subprocess.run([*ROCPR, "check", *NEW, "--require", "roc_auc>0.999"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert done.returncode != 0
+    assert done.returncode == 2
     assert done.stderr == b""
 
 
@@ -82,3 +82,34 @@ def test_a_curve_at_a_terminal_is_a_short_table():
 def test_every_command_has_help(command, name):
     assert name in command("--help").out
     assert f"Usage: rocpr {name}" in command(name, "--help").out
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "panic()"])
+def test_an_internal_error_is_one_message_and_never_a_failed_check(fault):
+    code = f"""
+import os, sys, polars as pl, rocpr.cli
+def panic():
+    os.write(2, b"thread panicked, stack backtrace:")
+    raise pl.exceptions.PanicException("unwrap")
+rocpr.cli.run = lambda arguments: {fault}
+sys.exit(rocpr.cli.main())"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), done.stderr[:26]) == (2, 1, "error: rocpr itself failed")
+    debugging = subprocess.run([sys.executable, "-c", code], capture_output=True, env=os.environ | {"ROCPR_DEBUG": "1"})
+    assert (debugging.returncode, b"Traceback" in debugging.stderr) == (2, True)
+
+
+def test_csv_on_standard_output_is_utf_8_in_any_locale(tmp_path):
+    (tmp_path / "a.csv").write_bytes("y,p,site\n1,0.9,Malmö東\n0,0.1,Malmö東\n".encode())
+    line = [*ROCPR, "curve", tmp_path / "a.csv", "--label", "y", "--by", "site"]
+    done = subprocess.run(line, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert done.stdout.decode().splitlines()[1].startswith("Malmö東,")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the peak is read from /proc")
+def test_taking_more_memory_than_allowed_is_said():
+    said = [
+        subprocess.run([*ROCPR, "evaluate", *NEW, "--memory", size], capture_output=True).stderr
+        for size in ("55MB", "2GB")
+    ]
+    assert [b"more than the 55MB allowed" in each for each in said] == [True, False]

@@ -78,3 +78,22 @@ def test_the_opening_and_the_differences_agree_at_any_level(command, level, lead
     command("report", "breast_cancer.csv", *options.split(), "--level", level)
     assert ("in average precision is more than chance explains" in own_part()) == leads
     assert ("than 'forest' by more than chance explains" in own_part()) == leads
+
+
+def test_a_report_tells_neither_where_its_author_works_nor_who_is_positive(command, tmp_path):
+    folder = tmp_path / "secret-project"
+    folder.mkdir()
+    names = ["Oslo"] * 20 + ["ann", "bob", *["cyd"] * 6, "dee", "dee"]
+    labels = [0, 1] * 10 + [1, 0, *[1] * 6, 1, 0]
+    lines = [
+        f"{name},{y},{0.01 * k + 0.2 * y},{1 - 0.01 * k - 0.2 * y}\n"
+        for k, (name, y) in enumerate(zip(names, labels, strict=True))
+    ]
+    (folder / "a.csv").write_text("".join(lines))
+    options = ("--no-header", "--label", "column 2", "--score", "column 3", "--by", "column 1")
+    assert command("report", folder / "a.csv", *options, "-o", folder / "a.html").status == 0
+    page = (folder / "a.html").read_text().partition("<script")[0]
+    assert ("Oslo" in page, "Left out: 4 slices" in page, "rocpr report a.csv " in page, "--no-header" in page) == (
+        True,
+    ) * 4
+    assert not re.search(r"secret-project|\b(ann|bob|cyd|dee)\b", page)

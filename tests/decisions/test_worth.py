@@ -75,3 +75,11 @@ def test_bad_input_is_refused(scale, ask, message):
     labels, scores, _ = probabilities(40)
     with pytest.raises(rocpr.InputError, match=message):
         ask(rocpr.evaluate(labels, scale * scores))
+
+
+@pytest.mark.parametrize("bins", [6, 10])
+def test_each_rating_grade_has_its_own_bin_if_there_are_enough(stretches, bins):
+    grades, sizes = [0.0, 0.001, 0.01, 0.05, 0.2, 1.0], [3, 900, 60, 20, 10, 7]
+    scores = np.repeat(grades, sizes)
+    found = rocpr.evaluate(np.arange(1_000) >= 985, scores).reliability(bins)
+    assert (found.rows.tolist(), found.predicted.tolist()) == (sizes, pytest.approx(grades))

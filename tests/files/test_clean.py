@@ -4,6 +4,8 @@ from math import inf
 import polars as pl
 import pytest
 
+import rocpr
+from rocpr.files import budget
 from rocpr.files.source import open_source
 
 
@@ -99,3 +101,55 @@ def test_keys_are_typed_only_where_none_are_merged_or_lost(read, cells, values):
 def test_letter_case_tells_ids_apart_when_there_are_many(read):
     ids = [a + b + c for a in "abcdefABCDEF" for b in "ghijklGHIJKL" for c in "mnopqMNOPQ"]
     assert read(ids, "key").to_list() == ids
+
+
+@pytest.mark.parametrize("kind", ["label", "key"])
+@pytest.mark.parametrize(
+    "cells", [["A", "a", "B"], ["AA", "Aa", "aa"], ["AAA", "Aaa"], ["AABB", "aabb"], ["xYz", "Xyz"]]
+)
+def test_letter_case_tells_codes_apart(read, cells, kind):
+    assert read(cells, kind).to_list() == cells
+
+
+def test_what_is_merged_or_kept_apart_is_said(save):
+    source, wanted = open_source(save("y,p\nPoor,1\npoor.,2\nA,3\na,4\n")), {"y": "label"}
+    source.read(wanted)
+    assert source.notes(wanted) == [
+        "In column 'y', read 'poor.' as 'Poor'.",
+        "In column 'y', 'A' and 'a' are kept apart. If they are one, spell them alike.",
+    ]
+
+
+@pytest.mark.parametrize("kind", ["label", "key"])
+@pytest.mark.parametrize(
+    "cells", [["North", "north", "North "], ["1.1", "1.10"], ["7", "7.0", "07"], ["NA", "1"], ["True", "true"]]
+)
+def test_a_typed_format_keeps_its_values(save, cells, kind):
+    pl.DataFrame({"x": cells}).write_parquet(name := save("", "a.parquet"))
+    assert open_source(name).read({"x": kind})["x"].to_list() == cells
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "ndjson"])
+@pytest.mark.parametrize("memory", ["1kB", "1GB"])
+def test_the_positive_class_is_not_its_twin_in_another_case(save, monkeypatch, form, memory):
+    monkeypatch.setattr(budget, "FEWEST_ROWS", 2)
+    labels, scores = ["a", "a", "b", "a", "A", "b", "A", "A"], [0.1, 0.2, 0.3, 0.6, 0.5, 0.4, 0.8, 0.9]
+    getattr(pl.DataFrame({"y": labels, "p": scores}), f"write_{form}")(name := save("", "a"))
+    found = rocpr.evaluate_file(name, label="y", score="p", positive="A", one_vs_rest=True, memory=memory)
+    assert (found.observations, found.roc_auc()) == ((3, 5), pytest.approx(14 / 15))
+
+
+def test_a_name_that_fits_two_labels_and_two_labels_that_fit_one_column_are_refused(command, save):
+    name = save("y,p_Aa,p_b\nAa,0.9,0.1\nAA,0.8,0.2\nb,0.3,0.7\n")
+    assert (
+        "Spell it exactly"
+        in command("evaluate", name, "--label", "y", "--score", "p_b", "--positive", "aa", "--one-vs-rest").err
+    )
+    assert "both would take the scores" in command("evaluate", name, "--label", "y", "--score-prefix", "p_").err
+
+
+def test_counts_of_twins_are_not_added(command, save):
+    for label in "Aa":
+        rows = save(f"y,p\n{label},0.9\nb,0.1\n")
+        command("count", rows, "--label", "y", "--positive", "A", "--one-vs-rest", "-o", f"{ord(label)}.rocpr")
+    assert "the positive class is 'A' in some of these rows and 'a'" in command("evaluate", "65.rocpr", "97.rocpr").err

@@ -2,15 +2,19 @@ import gzip
 import json
 import re
 import sys
-from datetime import date
+from contextlib import nullcontext, suppress
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
 import polars as pl
+import pyarrow.feather
+import pyarrow.parquet
 import pytest
 import xlsxwriter
 
+import rocpr
 from rocpr.errors import InputError
 from rocpr.files.source import open_source
 
@@ -227,3 +231,64 @@ def test_a_sheet_past_the_limit_is_refused():
         sheet.write("XFD1048576", 1)
     with pytest.raises(InputError, match="spans more than 20,000,000 cells"):
         open_source("a.xlsx")
+
+
+@pytest.mark.parametrize("name", ["a.xpt", "a.dta", "a.sav", "a.por", "a.arrows"])
+def test_no_cut_of_a_file_is_read_as_fewer_rows(name):
+    frame = pl.DataFrame({"Y": [1.0, 0.0] * 50, "P": [k / 128 for k in range(100)]})
+    if name == "a.arrows":
+        with pyarrow.ipc.new_stream(name, frame.to_arrow().schema) as stream:
+            stream.write_table(frame.to_arrow(), max_chunksize=10)
+    else:
+        statistical({"a.xpt": "write_xport"}.get(name, f"write_{name[2:]}"), frame, name)
+    whole = Path(name).read_bytes()
+    for size in range(len(whole) // 2 // 8 * 8, len(whole) + 1, 8):
+        Path(name).write_bytes(whole[:size])
+        with nullcontext() if size == len(whole) else suppress(InputError):
+            assert open_source(name).read({"Y": "number", "P": "number"}).equals(frame)
+
+
+def test_an_old_transport_file_must_end_on_a_whole_row():
+    frame = pl.DataFrame({"y": [1.0, 0.0] * 50, "p": [0.5] * 100, "q": [0.25] * 100})
+    whole = Path(statistical("write_xport", frame, "a.xpt", file_format_version=5)).read_bytes()
+    assert open_source("a.xpt").read(WANTED).height == 100
+    for lost in (1_203, 800):
+        Path("a.xpt").write_bytes(whole[:-lost])
+        with pytest.raises(InputError, match="cut short"):
+            open_source("a.xpt")
+
+
+@pytest.mark.parametrize("form", ["sav", "dta"])
+def test_the_positive_class_is_named_by_its_label_or_its_code(command, form):
+    frame = pl.DataFrame({"y": [0, 0, 1, 1], "p": [0.9, 0.4, 0.5, 0.1]})
+    name = statistical(f"write_{form}", frame, "a", variable_value_labels={"y": {0: "Case", 1: "Control"}})
+    assert "either could be the event" in command("evaluate", name).err
+    for positive in ("Case", "case", "0", "0.0"):
+        found = command("evaluate", name, "--positive", positive, "--json").json()
+        assert (found["positive_label"], found["models"][0]["roc_auc"]["value"]) == ("Case", 0.75)
+    assert rocpr.evaluate_file(name, positive=0).positive_label == "Case"
+
+
+def test_statas_floats_meet_a_threshold_as_they_were_typed():
+    frame = pl.DataFrame({"y": [1, 1, 0, 0], "p": pl.Series([0.7, 0.2, 0.3, 0.1], dtype=pl.Float32)})
+    frame.to_pandas().to_stata("a.dta", write_index=False)
+    assert rocpr.evaluate_file("a.dta").at(0.7).recall == 0.5
+
+
+@pytest.mark.parametrize("form", ["parquet", "arrow"])
+def test_times_at_a_fixed_offset_are_read_on_their_own_clock(command, form):
+    evening = datetime(2024, 1, 5, 20, tzinfo=UTC)
+    times = pyarrow.array([evening] * 4, pyarrow.timestamp("us", "+05:30"))
+    table = pyarrow.table({"y": [1, 1, 0, 0], "p": [0.9, 0.4, 0.5, 0.1], "t": times})
+    (pyarrow.parquet.write_table if form == "parquet" else pyarrow.feather.write_feather)(table, "a")
+    assert command("evaluate", "a", "--by", "t", "--json").json()["models"][0]["groups"][0]["group"] == "2024-01-06"
+    assert (
+        command("threshold", "a", "-o", "out.parquet").status == command("threshold", "a", "-o", "out.csv").status == 0
+    )
+    assert pl.read_parquet("out.parquet")["t"][0] == evening
+
+
+def test_zstd_with_a_long_window(save):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 30})
+    name = save(packer.compress(b"y,p\n1,0.5\n") + packer.flush(), "a.csv.zst")
+    assert open_source(name).read(WANTED).rows() == [(1, 0.5)]

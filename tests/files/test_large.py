@@ -167,3 +167,15 @@ def test_nothing_is_left_after_an_interruption(tmp_path, monkeypatch, how):
         process.stdout.read()
     assert process.returncode != 0
     assert [path.name for path in tmp_path.iterdir()] == ["a.parquet"]
+
+
+def test_rows_beyond_memory_are_written_back_in_batches(command, large, tmp_path):
+    for name, memory in (("whole.csv", ()), ("batched.csv", TINY)):
+        assert command("threshold", large, *COLUMNS, "--resamples", 0, "-o", tmp_path / name, *memory).status == 0
+    assert (tmp_path / "whole.csv").read_text() == (tmp_path / "batched.csv").read_text()
+
+
+def test_few_rows_of_many_classes_are_held_to_the_memory_allowed(command, tmp_path):
+    pl.select(y=pl.int_range(9_000) % 200, **{f"p_{k}": 0.5 for k in range(200)}).write_parquet(tmp_path / "a.parquet")
+    done = command("evaluate", tmp_path / "a.parquet", "--label", "y", "--score-prefix", "p_", "--memory", "400MB")
+    assert (done.status, "400MB is allowed" in done.err) == (2, True)

@@ -121,3 +121,43 @@ def test_the_thread_count_can_be_set(monkeypatch):
 def test_an_error_on_any_thread_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         threads.run(lambda number: 1 / (number - 7), range(20))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_child_reads_files_after_its_parent_has(tmp_path):
+    code = f"""
+import multiprocessing, rocpr
+PATH, COLUMNS = {str(ROOT / "examples/data/fraud.csv")!r}, {{"label": "fraud", "score": "new"}}
+def work(what):
+    if what == "compare":
+        return rocpr.compare_file(PATH, label="fraud", scores=["old", "new"]).difference("new", "old").pvalue
+    try:
+        return str(rocpr.evaluate_file(what, **COLUMNS, memory="1kB" if what == "large.csv" else None).roc_auc())
+    except rocpr.InputError as error:
+        return str(error)
+header, *lines = open(PATH).readlines()
+open("large.csv", "w").writelines([header, *lines * 3])
+jobs = [PATH, "large.csv", "absent.csv", "compare"]
+here = list(map(work, jobs))
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map_async(work, jobs).get(60) == here)"""
+    assert python(code, tmp_path) == ["True"]
+
+
+def test_a_large_job_needs_no_compiler():
+    (area,) = python(LARGE + "print(rocpr.evaluate(y, s).roc_auc()); rocpr.warm_up()", NUMBA_DISABLE_JIT="1")
+    assert float(area) == pytest.approx(0.5 + 0.5e-6, abs=1e-12)
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    code = "import numpy, rocpr.kernels.compiled as k; print(k.running_sums(numpy.ones(3), 1.0, False)[-1])"
+    assert python(code, NUMBA_CACHE_DIR=str(tmp_path)) == ["4.0"]
+    for pattern, damage in (
+        ("*.nbi", lambda content: content[: len(content) // 2]),
+        ("*.nbc", lambda content: b""),
+        ("*.nbc", lambda content: content[:300] + bytes(900) + content[1_200:]),
+    ):
+        path = next(tmp_path.rglob(pattern))
+        path.write_bytes(damaged := damage(path.read_bytes()))
+        assert python(code, NUMBA_CACHE_DIR=str(tmp_path)) == ["4.0"]
+        assert path.read_bytes() != damaged

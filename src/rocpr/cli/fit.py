@@ -105,8 +105,8 @@ def _check_numeric(features: list[str], source: "Source") -> None:
     from rocpr.files.clean import is_text
     from rocpr.files.numbers import MISSING, looks_numeric
 
-    for cells in source.sample():
-        if cells.name in features and is_text(cells):
+    for cells in source.sample(features) if features else ():
+        if is_text(cells):
             found = {cell.strip() for cell in cells.drop_nulls().cast(pl.String)} - MISSING
             if found and not any(looks_numeric(cell) or cell.casefold() in ("true", "false") for cell in found):
                 raise InputError(

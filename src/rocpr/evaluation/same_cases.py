@@ -24,7 +24,8 @@ def refuse_same_cases(one: Core, other: Core, ids: tuple[Array, Array] | None = 
         shared, *found = np.intersect1d(*ids, return_indices=True)
         if 2 * len(shared) < min(map(len, ids)):
             return
-        places = found[0], found[1]
+        order = found[0].argsort()
+        places = found[0][order], found[1][order]
     labels = one.sample.is_positive[places[0]]
     if not np.array_equal(labels, other.sample.is_positive[places[1]]):
         return

@@ -59,16 +59,15 @@ def check_for_confidence(source: Source, label: str, scores: Sequence[str]) -> N
     """Refuse scores that the file shows to be confidence in a predicted class. The first rows mostly rule that out."""
     if len(source.columns) < len(scores) + 2:
         return
-    sample = source.sample()
-    for score in (name for name in scores if name in sample.columns):
-        values = sample.get_column(score).alias("")
+    for cells in source.sample(scores):
+        score, values = cells.name, cells.alias("")
         if is_text(values):
             values = values.cast(pl.String).str.strip_chars(" %").str.replace(",", ".")
         elif not values.dtype.is_numeric():
             continue
         values = values.cast(pl.Float64, strict=False).drop_nans()
         if (values.is_between(0.5, 1) | values.is_between(50, 100)).all():
-            others = (cells for cells in sample if cells.name not in (label, *scores))
+            others = (cells for cells in source.sample() if cells.name not in (label, *scores))
             refuse_confidence(
                 source, label, score, [cells.name for cells in others if 0 < len(set(_values(cells))) <= 2]
             )

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -64,8 +64,8 @@ class Columnar(Reader):
     def stored_schema(self, *, flat: bool) -> Mapping[str, pl.DataType]:
         return self._slice(list(self.columns), 0, 0, local=False).schema
 
-    def sample(self) -> pl.DataFrame:
-        return self._slice(list(self.columns), 0, min(SAMPLE_ROWS, self._rows), local=True)
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
+        return self._slice(list(names), 0, min(SAMPLE_ROWS, self._rows), local=True)
 
     def estimated_rows(self) -> int:
         return self._rows

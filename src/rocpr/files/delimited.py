@@ -107,8 +107,8 @@ class Delimited(Reader):
         self._fields = min(max(width, *(each for each, _ in widths.most_common(1)), 0), MOST_COLUMNS + 1)
         self._last_is_optional = any(is_blank(row[width - 1 : width]) for row in sample)
 
-    def sample(self) -> pl.DataFrame:
-        cells = {name: self._cells(name) for name in self.columns}
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
+        cells = {name: self._cells(name) for name in names}
         return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
 
     def estimated_rows(self) -> int:
@@ -270,9 +270,10 @@ class Delimited(Reader):
         # A missing last cell and an empty one both come as null; only the separators tell them apart.
         if frame["short"].any() and self._separators(source) != frame.height * (self._fields - 1):
             return None
-        if _has_blank_row(frame.select(*fields)):
+        columns = frame.get_columns()[: len(fields)]
+        if _has_blank_row(columns):
             return None
-        return pl.DataFrame([frame[field].alias(name) for field, name in fields.items()])
+        return pl.DataFrame([cells.alias(name) for cells, name in zip(columns, fields.values(), strict=True)])
 
     def _bytes(self, source: Path | bytes) -> Iterator[bytes]:
         return iter([source]) if isinstance(source, bytes) else self.file.blocks(self._start, _SCAN_BYTES)
@@ -356,18 +357,20 @@ def _separator(lines: list[str]) -> str:
     rows = [row for row in rows if not row.startswith("# ")] or rows
     divided = {separator: sum(separator in row for row in rows) for separator in _SEPARATORS + " "}
     best = max(_SEPARATORS, key=divided.__getitem__)
-    last = rows[-20:]  # titles above need not be divided
+    last = rows[-5:]  # titles above need not be divided
     is_spaced = 2 * sum(best in row for row in last) < len(last) == sum(" " in row for row in last)
     return " " if is_spaced else best
 
 
-def _has_blank_row(frame: pl.DataFrame) -> bool:
-    for name in sorted(frame.columns, key=lambda name: not frame.schema[name].is_numeric()):
-        cells = frame[name]
+def _has_blank_row(columns: Iterable[pl.Series]) -> bool:
+    rows = None  # those that are blank so far
+    for cells in sorted(columns, key=lambda cells: not cells.dtype.is_numeric()):
+        cells = cells if rows is None else cells.gather(rows)
         if cells.dtype.is_numeric():
-            if not cells.has_nulls():
-                return False
-            frame = frame.filter(cells.is_null())
+            is_blank = cells.is_null()
         else:
-            frame = frame.filter((cells.cast(pl.String).str.strip_chars(SPACES) == "").fill_null(True))
-    return not frame.is_empty()
+            is_blank = (cells.cast(pl.String).str.strip_chars(SPACES) == "").fill_null(True)
+        if not is_blank.any():
+            return False
+        rows = is_blank.arg_true() if rows is None else rows.filter(is_blank)
+    return True

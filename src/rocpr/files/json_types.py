@@ -1,6 +1,7 @@
 """The column type that holds a JSON key's values without changing any, for writing them in another format."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
@@ -18,7 +19,8 @@ _PLAIN = {"bool": pl.Boolean, "int": pl.Int64, "long": pl.Int64, "float": pl.Flo
 def type_of(value: object) -> JsonType:
     """A "long" is a whole number that a float would round."""
     if isinstance(value, dict):
-        return {key: type_of(each) for key, each in value.items()}
+        has_half_a_character = any(re.search(r"[\ud800-\udfff]", key) for key in value if not key.isascii())
+        return "mixed" if has_half_a_character else {key: type_of(each) for key, each in value.items()}
     if isinstance(value, list):
         return [reduce(joined, map(type_of, value), None)]
     if type(value) is int and abs(value) > EXACT_IN_FLOAT:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
+from statistics import median_high
 from typing import Literal, NamedTuple
 
 from rocpr.errors import InputError, option
@@ -50,8 +51,10 @@ def find_layout(rows: Sequence[Row], name: str, has_header: bool | None) -> Layo
     numeric = numeric_places([row for row in trimmed.values() if not row[0].startswith("# ")])
     comments = {index for index, row in trimmed.items() if row[0].startswith("#") and not _has_numbers(row, numeric)}
     plain = {index: row for index, row in trimmed.items() if index not in comments} or trimmed
-    width = Counter(map(len, list(plain.values())[-_TYPICAL_ROWS:][::-1])).most_common(1)[0][0]
-    top = _top_row(plain, numeric, width)
+    last = list(plain.values())[::-1][:_TYPICAL_ROWS]
+    typical = [row for row in last if _has_numbers(row, numeric)] or last
+    width = Counter(map(len, typical)).most_common(1)[0][0]
+    top = _top_row(plain, numeric, width, median_high(map(_filled, typical)))
     # Without a header, any row of several cells may be a case that lacks values, so none is taken for a title.
     first = min(index for index, row in plain.items() if len(row) > 1 or index == top)
     above = max((index for index in comments if index < first), default=None)
@@ -72,11 +75,10 @@ def find_layout(rows: Sequence[Row], name: str, has_header: bool | None) -> Layo
     return Layout([""] * width, first, (NO_HEADER,))
 
 
-def _top_row(rows: dict[int, Row], numeric: Sequence[int], width: int) -> int:
-    """The fullest row above the first that has its numbers, or else that first one."""
+def _top_row(rows: dict[int, Row], numeric: Sequence[int], width: int, usual: int) -> int:
+    """The fullest row above the first that has its numbers, or else that first one. `usual` cells are filled."""
     filled = {index: min(_filled(row), width) for index, row in rows.items()}
-    typical = sorted(list(filled.values())[-_TYPICAL_ROWS:])
-    wide = [index for index in rows if 2 * filled[index] > typical[len(typical) // 2]] or list(rows)
+    wide = [index for index in rows if 2 * filled[index] > usual] or list(rows)
     data = next((index for index in wide if _has_numbers(rows[index], numeric)), 0)
     above = [index for index in wide if index < data] or wide[:1]
     most = max(filled[index] for index in above)
@@ -107,10 +109,10 @@ def _is_name(cell: str) -> bool:
 
 def _names_in_comment(comment: Row, width: int) -> Row | None:
     """The names in a header that starts with #, as NumPy writes it, if there is one for each column."""
-    if len(comment) == width:
-        return [re.sub(r"^# (?=\S+$)", "", comment[0]), *comment[1:]] if "#" in comment[0].split() else comment
     words = re.split(r"[\s,;]+", " ".join(comment).lstrip("# ").rstrip())
-    return words if len(words) == width else None
+    if len(words) == width and (len(comment) != width or comment[0] == "#"):
+        return words
+    return [re.sub(r"^# (?=\S+$)", "", comment[0]), *comment[1:]] if len(comment) == width else None
 
 
 def _is_case(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool | None:

@@ -51,8 +51,8 @@ class Reader(ABC):
         """
 
     @abstractmethod
-    def sample(self) -> pl.DataFrame:
-        """The first rows of every column."""
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
+        """The first rows of these columns."""
 
     @abstractmethod
     def estimated_rows(self) -> int:

@@ -39,11 +39,12 @@ class _Records(Reader):
         keys = list({key: None for record in first for key in record})
         if not keys:
             raise InputError(f"{name} is empty. It needs a record for each case.")
+        _check_keys(keys, name)
         self.columns = column_names(keys, name)
         self._keys = dict(zip(self.columns, keys, strict=True))
 
-    def sample(self) -> pl.DataFrame:
-        return self._frame(self._first, self.columns)
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
+        return self._frame(self._first, names)
 
     def stored(self, rows: int, *, flat: bool) -> Iterator[pl.DataFrame]:
         for texts in self._in_lists(rows):
@@ -82,6 +83,7 @@ class _Records(Reader):
                     "deeply, or has a number of thousands of digits. Correct it."
                 ) from None
             check_width(self.name, len(types))
+        _check_keys(types, self.name)
         return types
 
     def _frame(self, records: Sequence[Record], names: Iterable[str]) -> pl.DataFrame:
@@ -176,6 +178,11 @@ class JsonArray(_Records):
                 yield _record(value, f"{self.file.name}, row {(number := number + 1)}"), text[mark.end() : end]
                 if not (mark := _BETWEEN.match(text, end)):
                     raise json.JSONDecodeError("Expecting a comma, or the array's end and nothing more", text, end)
+
+
+def _check_keys(keys: Iterable[str], name: str) -> None:
+    with _as_json(name, 1):
+        "".join(keys).encode()  # JSON can spell half of a character
 
 
 def _strict(text: str) -> str:

@@ -35,7 +35,7 @@ class CountsFile(Reader):
     def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
         raise self.lacks_rows()
 
-    def sample(self) -> pl.DataFrame:
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
         raise self.lacks_rows()
 
     def estimated_rows(self) -> int:

@@ -168,11 +168,14 @@ class Source:
         pieces = (piece for reader in self.readers for piece in _watched(reader, reader.records(rows)))
         return (frame.to_series() for frame in _regrouped(pieces, rows))
 
-    def sample(self) -> pl.DataFrame:
-        """The first rows of the first file that has any, not cleaned."""
+    def sample(self, names: Collection[str] | None = None) -> pl.DataFrame:
+        """The first rows of the first file that has any, not cleaned: of all its columns, or those with these names."""
         reader = next((reader for reader in self.readers if reader.estimated_rows()), self.readers[0])
-        sample = reader.sample()
-        sample.columns = [self.resolve(name) for name in sample.columns]
+        own = {self.resolve(name): name for name in reader.columns}
+        own = {name: spelled for name, spelled in own.items() if names is None or name in names}
+        with reading(reader.name):
+            sample = reader.sample(list(own.values()))
+        sample.columns = list(own)
         return sample
 
     def estimated_rows(self) -> int:

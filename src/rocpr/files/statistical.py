@@ -1,7 +1,7 @@
 """SAS, Stata and SPSS data sets."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -43,9 +43,9 @@ class Dataset(Reader):
     def stored_schema(self, *, flat: bool) -> Mapping[str, pl.DataType]:
         return next(self.stored(0, flat=flat)).schema
 
-    def sample(self) -> pl.DataFrame:
-        values, _ = self._read(row_limit=SAMPLE_ROWS)
-        return pl.DataFrame([self._column(name, values[name], "key") for name in self.columns])
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
+        values, _ = self._read(row_limit=SAMPLE_ROWS, usecols=list(names))
+        return pl.DataFrame([self._column(name, values[name], "key") for name in names])
 
     def value_for(self, column: str, typed: str) -> object:
         read_as, names = self._label_names.get(column, {}), self._value_labels.get(column, {})

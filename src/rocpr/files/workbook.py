@@ -7,7 +7,7 @@ whole rectangle in memory, so `sheet_xml` first looks for such cells and for the
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
@@ -122,8 +122,8 @@ class Sheet(Reader):
         near = (every[max(row - SAMPLE_ROWS, 0) : row + SAMPLE_ROWS] for row in (0, *sorted(worded)[:8], len(every)))
         return sorted({row for rows in near for row in rows})
 
-    def sample(self) -> pl.DataFrame:
-        return self._cells.head(SAMPLE_ROWS)
+    def sample(self, names: Sequence[str]) -> pl.DataFrame:
+        return pl.DataFrame([self._cells[name].head(SAMPLE_ROWS) for name in names])
 
     def estimated_rows(self) -> int:
         return self._cells.height

@@ -93,21 +93,25 @@ def _delimited(frames: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
         if not index:
             names = _inert(pl.Series(frame.columns, dtype=pl.String))
             yield names.to_frame().transpose().write_csv(separator=separator, include_header=False)
-        yield pl.DataFrame(list(map(_inert, _widened(frame)))).write_csv(separator=separator, include_header=False)
+        columns = _widened(frame).get_columns()
+        for cells in columns:
+            if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
+                raise InputError(
+                    f"column {cells.name!r} holds values of type {cells.dtype}, which CSV cannot. "
+                    "Write a .parquet file instead."
+                )
+        # All text is searched at once, as a wide frame would otherwise spend its time starting queries.
+        if places := [k for k, cells in enumerate(columns) if cells.dtype in (pl.String, pl.Categorical, pl.Enum)]:
+            text = _inert(pl.concat([columns[k].cast(pl.String) for k in places], rechunk=True).alias(""))
+            for number, k in enumerate(places):
+                columns[k] = text.slice(number * frame.height, frame.height).alias(columns[k].name)
+        yield pl.DataFrame(columns).write_csv(separator=separator, include_header=False)
 
 
-def _inert(cells: pl.Series) -> pl.Series:
+def _inert(text: pl.Series) -> pl.Series:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
-        raise InputError(
-            f"column {cells.name!r} holds values of type {cells.dtype}, which CSV cannot. "
-            "Write a .parquet file instead."
-        )
-    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return cells
-    text = cells.alias("").cast(pl.String)
     live = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
-    return ("'" + text).zip_with(live, text).alias(cells.name) if live.any() else cells
+    return ("'" + text).zip_with(live, text) if live.any() else text
 
 
 def _array(blocks: Iterable[str]) -> Iterator[str]:

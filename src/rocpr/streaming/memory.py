@@ -46,7 +46,7 @@ def watching(memory: int | str | None) -> Iterator[None]:
     """Warn if the block takes the process past the memory allowed, as what a job needs can only be estimated."""
     before = _peak() if memory is not None else 0
     yield
-    if memory is not None and (peak := _peak()) > max(before, allowed := parse_size(memory, "memory")):
+    if memory is not None and before <= (allowed := parse_size(memory, "memory")) < (peak := _peak()):
         sizes = f"{show_size(peak)} of memory, more than the {show_size(allowed)} allowed"
         warn(f"This took {sizes}. Allow that much, or give fewer rows and columns.")
 
