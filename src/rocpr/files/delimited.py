@@ -73,8 +73,7 @@ class Delimited(Reader):
         self._line_bytes = max(1.0, (len(head) - self._start) / max(1, head.count(b"\n") - self._header_lines))
         self._sample = [row for row in rows[layout.first :] if not is_blank(row)]
         self._set_columns(layout, quoted_first=head[self._start :].startswith(b'"'))
-        for number in range(layout.first):
-            self._check_swallowed(lines[starts[number] : starts[number + 1]], number + 1)
+        self._check_swallowed(lines, starts[: layout.first + 1], 1)
 
     def _head(self) -> tuple[bytes, list[str]]:
         """The first bytes, of twenty lines if they are not very long, and those lines."""
@@ -265,7 +264,7 @@ class Delimited(Reader):
         # No rows can also mean that Polars took the first bytes for the start of a compressed stream.
         if frame.is_empty() or (spare and frame["long"].any()):
             return None
-        if self._has_quotes and self._lines(source) != frame.height:  # a stray quote may have joined rows
+        if self._has_quotes and frame.height not in self._heights(source):
             return None
         # A missing last cell and an empty one both come as null; only the separators tell them apart.
         if frame["short"].any() and self._separators(source) != frame.height * (self._fields - 1):
@@ -278,12 +277,15 @@ class Delimited(Reader):
     def _bytes(self, source: Path | bytes) -> Iterator[bytes]:
         return iter([source]) if isinstance(source, bytes) else self.file.blocks(self._start, _SCAN_BYTES)
 
-    def _lines(self, source: Path | bytes) -> int:
-        counts = (
-            np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) + (not block.endswith(b"\n"))
+    def _heights(self, source: Path | bytes) -> Iterator[int | None]:
+        """The numbers of rows that show that no stray quote has joined any, the one that is quicker to find first."""
+        yield sum(
+            int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) + (not block.endswith(b"\n"))
             for block in self._bytes(source)
         )
-        return int(sum(counts))
+        blocks = [source] if isinstance(source, bytes) else self.file.blocks(self._start, _BLOCK_BYTES, quoted=True)
+        counts = [quoting.count_records(block, self._row_pattern) for block in blocks]
+        yield None if None in counts else sum(filter(None, counts))
 
     def _separators(self, source: Path | bytes) -> int:
         """How many separators stand outside quotes."""
@@ -297,31 +299,34 @@ class Delimited(Reader):
     def _rows(self, block: bytes, number: int) -> Iterator[tuple[int, Row]]:
         lines = list(io.StringIO(quoting.without_padding(self._decode(block), self._separator), newline=""))
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=self._separator == " ", strict=True)
-        start = 0
+        starts = [0]
         try:
             for row in reader:
-                if reader.line_num > start + 1:
-                    self._check_swallowed(lines[start : reader.line_num], number)
-                yield number, row
-                start, number = reader.line_num, number + 1
+                yield number + len(starts) - 1, row
+                starts.append(reader.line_num)
+            self._check_swallowed(lines, starts, number)
         except csv.Error:
             raise InputError(
-                f"{self.name}, row {number}: a quoted cell is not closed where the cell ends. "
+                f"{self.name}, row {number + len(starts) - 1}: a quoted cell is not closed where the cell ends. "
                 'Close it, and write a quote inside it as "".'
             ) from None
 
-    def _check_swallowed(self, lines: Sequence[str], number: int) -> None:
-        widths = range(len(self.columns), self._fields + 2)
-        if len(lines) > 1 and quoting.are_rows(lines, self._separator, widths, self._numeric):
+    def _check_swallowed(self, lines: Sequence[str], starts: Sequence[int], first: int) -> None:
+        """`starts` has the line at which each row starts, and then the next one's. `first` numbers the first row."""
+        if starts[-1] < len(starts):
+            return
+        sizes = np.diff(starts)
+        records = pl.Series(np.arange(len(sizes)).repeat(sizes))
+        if (row := quoting.first_swallowing(pl.Series(lines[: starts[-1]]), records, self._row_pattern)) is not None:
             raise InputError(
-                f"{self.name}, row {number}: a quote opens here and closes {plural(len(lines) - 1, 'line')} further "
-                "down, so rows in between would be lost in one cell. Close it where the cell ends, and write a quote "
-                'inside a cell as "".'
+                f"{self.name}, row {first + row}: a quote opens here and closes {plural(sizes[row] - 1, 'line')} "
+                "further down, so rows in between would be lost in one cell. Close it where the cell ends, and write "
+                'a quote inside a cell as "".'
             )
 
     @cached_property
-    def _numeric(self) -> list[int]:
-        return numeric_places([row[: len(self.columns)] for row in self._sample])
+    def _row_pattern(self) -> str:
+        return quoting.row_pattern(self._separator, len(self.columns), numeric_places(self._sample))
 
     def _check_fields(self, row: Row, number: int) -> None:
         width = len(self.columns)

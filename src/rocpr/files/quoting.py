@@ -1,14 +1,16 @@
 """Quotes in delimited text: Spark's way of escaping them, and stray ones that swallow rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from rocpr.files.numbers import MISSING, looks_numeric
+import numpy as np
+import polars as pl
 
 _DOUBLED = r'"[^"]*+(?:""[^"]*+)*+"'
 _ESCAPED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _LINES_JUDGED = 200
+_CELLS_JUDGED = 40
 
 
 def escapes_with_backslashes(blocks: Iterable[bytes], separator: str) -> bool:
@@ -41,13 +43,33 @@ def without_padding(text: str, separator: str) -> str:
     return re.sub(rf"(?<![^{re.escape(separator)}\r\n]) *+({_DOUBLED}) *", r"\1", text)
 
 
-def are_rows(lines: Iterable[str], separator: str, widths: range, numeric: Sequence[int]) -> bool:
-    """Whether two or more of the lines that quotes make into one row would each be a row without those quotes."""
-    between = re.escape(separator)
+def row_pattern(separator: str, width: int, numeric: Collection[int]) -> str:
+    """What a line starts with if, stray quotes aside, it is a row: its cells, with no words in the `numeric` places."""
+    between = f"\\x{ord(separator):02x}"
+    digits = rf"[^{between}a-zA-Z]*"
+    number = rf'(?:"[^"a-zA-Z]*"|{digits}(?:(?i:e|inf|infinity|nan?|n/a|null|none|n){digits})?)'
+    text = rf'(?:"[^"]*(?:""[^"]*)*"|[^{between}]*)'
+    cells = (number if place in numeric else text for place in range(min(width, _CELLS_JUDGED)))
+    return (
+        "^"
+        + (between + "+" * (separator == " ")).join(cells)
+        + (rf"[{between}\s]*$" if width <= _CELLS_JUDGED else between)
+    )
 
-    def is_row(line: str) -> bool:
-        closed = re.sub(rf"(?<![^{between}]){_DOUBLED}(?={between}|$)", "0", line.rstrip("\r\n"))
-        cells = [cell.strip(' "') for cell in closed.split(None if separator == " " else separator)]
-        return len(cells) in widths and all(cells[place] in MISSING or looks_numeric(cells[place]) for place in numeric)
 
-    return len(list(islice(filter(is_row, lines), 2))) == 2
+def first_swallowing(lines: pl.Series, records: pl.Series, pattern: str) -> int | None:
+    """The first record in which two or more lines would each be a row, given each line's record."""
+    rows = records.filter(lines.str.contains(pattern))
+    return next(iter(rows.filter(rows.diff() == 0)), None)
+
+
+def count_records(block: bytes, pattern: str) -> int | None:
+    """How many rows some lines hold if every quote opens or closes a cell; None if one may have swallowed others."""
+    codes = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(codes[:-1] == ord("\n"))
+    records = np.append(0, np.cumsum(np.flatnonzero(codes == ord('"')).searchsorted(ends) % 2 == 0))
+    if records[-1] < len(ends):
+        lines = pl.Series([block.decode(errors="replace").removesuffix("\n")]).str.split("\n")[0]
+        if first_swallowing(lines, pl.Series(records), pattern) is not None:
+            return None
+    return int(records[-1]) + 1
