@@ -140,6 +140,11 @@ def test_stored_rows_keep_the_text_of_cells(save):
     assert pl.concat(source.stored(2)).rows() == [("007", " Yes", "0,50"), ("8", "NA", "12%")]
 
 
+def test_a_mark_that_starts_the_first_row_is_read_alike_in_every_way(save):
+    source, wanted = open_source(save("site,y\n\ufeffa,1\nb,0\n")), {"site": "key"}
+    assert source.read(wanted).rows() == pl.concat(source.batches(wanted, 1)).rows()
+
+
 def test_rows_are_estimated_from_the_size(save):
     assert open_source(save("id,y,p,note\n" + MANY)).estimated_rows() == pytest.approx(20_000, rel=0.1)
 

@@ -214,7 +214,7 @@ class Delimited(Reader):
         if self._padded or re.search(rb'(?:^|[\n\t;|,]) *"\s*$', end):
             return None
         # Polars would drop the mark from a block's first cell alone, and so split one key into two.
-        if isinstance(source, bytes) and source.startswith(b"\xef\xbb\xbf"):
+        if (source if isinstance(source, bytes) else self.file.head(self._start + 3)[-3:]).startswith(b"\xef\xbb\xbf"):
             return None
         width = len(self.columns)
         fields = {str(self._places[name]): name for name in types}
