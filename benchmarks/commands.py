@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.harness import ROCPR, agree, duration, faster, process, row, scored, section, timed, within
-from rocpr.files.source import open_source
+from rocpr._io.source import open_source
 
 SCRIPTS = {
     "Polars + scors": (

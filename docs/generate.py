@@ -10,19 +10,20 @@ from unittest import mock
 
 import rocpr
 from rocpr import cli
-from rocpr.inference.figures import WHOLE_CURVE
+from rocpr._metrics.registry import METRICS
 from rocpr.measures import MEASURES
 
 MADE_BY = "<!-- Written by docs/generate.py. Change the code, then run: make docs -->"
 CLASSES = ("Evaluation", "Comparison", "Groups", "Folds", "MeanOfFolds", "Multiclass", "Accumulator", "OperatingPoint")
 INTERNAL = {
-    "blend",
+    "estimand",
+    "ledger_blocks",
+    "options_of",
     "blocks",
     "checked",
     "counts_at",
     "figure",
     "ledger",
-    "model",
     "of",
     "slice_blocks",
     "warn_if_doubtful",
@@ -49,7 +50,7 @@ def measures():
     def names(measure):
         return ", ".join(f"`{name}`" for name in (measure.name, *measure.aliases))
 
-    own = [name for name in WHOLE_CURVE if hasattr(rocpr.Evaluation, name)]
+    own = [name for name in METRICS if hasattr(rocpr.Evaluation, name)]
     return page(
         "Measures",
         "## Of the whole curve",

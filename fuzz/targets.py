@@ -11,9 +11,14 @@ import polars as pl
 import xlsxwriter
 
 import rocpr
-from rocpr.files import evaluate, records, saved, workbook  # noqa: F401 (loaded now, so as to be instrumented)
-from rocpr.files.source import open_source
-from rocpr.files.write import write_frames
+from rocpr._io import request as evaluate  # noqa: F401 (loaded now, so as to be instrumented
+from rocpr._io import saved  # noqa: F401 (loaded now, so as to be instrumented
+from rocpr._io.formats import (
+    records,  # noqa: F401 (loaded now, so as to be instrumented
+    workbook,  # noqa: F401 (loaded now, so as to be instrumented
+)
+from rocpr._io.source import open_source
+from rocpr._io.write import write_frames
 
 PART = b"\n--part "
 """A zip file is fuzzed as its parts end to end, since a changed byte in the archive would only fail its checksum."""

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
-from rocpr import cli, counts
+from rocpr import cli
+from rocpr._table import counts
 
 settings.register_profile(
     "seeded",
@@ -17,11 +18,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(params=[3, None], ids=["short-stretches", "one-stretch"])
-def stretches(request, monkeypatch):
-    """Run a test twice, once with tables cut into stretches of three cells, as large ones are cut."""
+@pytest.fixture(params=[3, None], ids=["short-chunks", "one-chunk"])
+def chunks(request, monkeypatch):
+    """Run a test twice, once with tables cut into chunks of three cells, as large ones are cut."""
     if request.param:
-        monkeypatch.setattr(counts, "STRETCH_CELLS", request.param)
+        monkeypatch.setattr(counts, "CHUNK_CELLS", request.param)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from scipy import integrate, optimize, spatial, stats
 from sklearn import metrics
 
 import rocpr
-from rocpr import curves, points
+from rocpr._table import curves, points
 from tests.support import binormal, slow_counts
 
 
@@ -18,7 +18,7 @@ def tied():
 
 @pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
 @given(st.lists(st.tuples(st.booleans(), st.integers(-4, 4), st.integers(1, 3)), max_size=25), st.integers(-10, 10))
-def test_counts_at_any_threshold_are_those_of_brute_force(stretches, rows, doubled):
+def test_counts_at_any_threshold_are_those_of_brute_force(chunks, rows, doubled):
     labels, scores, weights = map(np.array, zip((True, 0, 1), (False, 1, 1), *rows, strict=True))
     threshold = doubled / 2
     ev, flipped = (rocpr.evaluate(labels, s * scores, weights=weights, lower_is_positive=s < 0) for s in (1, -1))
@@ -29,7 +29,7 @@ def test_counts_at_any_threshold_are_those_of_brute_force(stretches, rows, doubl
     assert ev.at(threshold, inclusive=False).counts == flipped.at(-threshold, inclusive=False).counts == strictly
 
 
-def test_curves_match_scikit_learn(tied, stretches):
+def test_curves_match_scikit_learn(tied, chunks):
     labels, scores, weights = tied
     ev = rocpr.evaluate(labels, scores, weights=weights)
     roc, pr, det = ev.roc(), ev.pr(), ev.curve("det")
@@ -42,7 +42,7 @@ def test_curves_match_scikit_learn(tied, stretches):
 
 @pytest.mark.parametrize("kind", curves.KINDS)
 @pytest.mark.parametrize("thinned", [None, 9])
-def test_every_point_is_what_its_threshold_does(tied, stretches, kind, thinned):
+def test_every_point_is_what_its_threshold_does(tied, chunks, kind, thinned):
     ev = rocpr.evaluate(tied[0], tied[1], weights=tied[2], prevalence=0.2)
     curve = ev.curve(kind, points=None if kind == "hull" else thinned)
     at = [ev.at(threshold) for threshold in curve.thresholds]
@@ -57,7 +57,7 @@ def test_an_infinite_top_score_leaves_no_threshold_for_flagging_nothing():
 @pytest.mark.parametrize("kind", ["roc", "pr", "lift"])
 @pytest.mark.parametrize("most", [3, 20, 500])
 def test_thinning_keeps_within_its_stated_error(kind, most, monkeypatch):
-    monkeypatch.setattr("rocpr.counts.STRETCH_CELLS", 700)
+    monkeypatch.setattr("rocpr._table.counts.CHUNK_CELLS", 700)
     ev = rocpr.evaluate(*binormal(5000, 0.02))
     whole, thin = ev.curve(kind), ev.curve(kind, points=most)
     ranges = np.ptp([whole.x, whole.y], axis=1)
@@ -68,7 +68,7 @@ def test_thinning_keeps_within_its_stated_error(kind, most, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_hull_is_scipys(seed, stretches):
+def test_the_hull_is_scipys(seed, chunks):
     ev = rocpr.evaluate(*binormal(400, seed=seed), prevalence=0.123)
     corners = np.column_stack([[*ev.roc().x, 1], [*ev.roc().y, 0]])
     expected = sorted(map(tuple, corners[spatial.ConvexHull(corners).vertices]))
@@ -76,7 +76,7 @@ def test_the_hull_is_scipys(seed, stretches):
     assert sorted([*zip(hull.x, hull.y, strict=True), (1, 0)]) == expected
 
 
-def test_other_figures_match_other_libraries(tied, stretches):
+def test_other_figures_match_other_libraries(tied, chunks):
     labels, scores, weights = tied
     ev, plain = rocpr.evaluate(labels, stats.norm.cdf(scores), weights=weights), rocpr.evaluate(labels, scores)
     roc = ev.roc()
@@ -90,7 +90,7 @@ def test_other_figures_match_other_libraries(tied, stretches):
     assert plain.gini() == pytest.approx(stats.somersd(labels, scores).statistic)
 
 
-def test_the_pr_integral_is_the_area_under_precision_along_the_roc_curve(tied, stretches):
+def test_the_pr_integral_is_the_area_under_precision_along_the_roc_curve(tied, chunks):
     ev = rocpr.evaluate(tied[0], tied[1], weights=tied[2])
     roc, recall = ev.roc(), (np.arange(400_000) + 0.5) / 400_000
     found = recall * ev.positives
@@ -101,7 +101,7 @@ def test_the_pr_integral_is_the_area_under_precision_along_the_roc_curve(tied, s
         ev.pr_auc("davis-goadrich")
 
 
-def test_partial_average_precision_is_the_area_under_its_steps(tied, stretches):
+def test_partial_average_precision_is_the_area_under_its_steps(tied, chunks):
     ev = rocpr.evaluate(tied[0], tied[1], weights=tied[2])
     pr, recall = ev.pr(), np.linspace(0.25, 0.6, 200_001)
     height = integrate.trapezoid(pr.y[pr.x.searchsorted(recall)], recall) / 0.35
@@ -123,7 +123,7 @@ def test_a_certain_and_wrong_probability_has_infinite_loss():
 
 @pytest.mark.parametrize("lower", [False, True])
 @pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
-def test_histograms_match_numpy(tied, stretches, lower):
+def test_histograms_match_numpy(tied, chunks, lower):
     labels, scores, weights = tied
     found = rocpr.evaluate(labels, scores, weights=weights, lower_is_positive=lower).histogram(7)
     np.testing.assert_allclose(found.edges, np.histogram_bin_edges(scores, 7), atol=1e-12)
@@ -176,7 +176,7 @@ def test_merging_runs_of_negatives_changes_no_figure(monkeypatch, weighted):
         return len(ev.count_table.condensed()), [*values, *(end for each in found for end in (each.low, each.high))]
 
     cells, expected = figures()
-    monkeypatch.setattr("rocpr.counts.STRETCH_CELLS", 500)
+    monkeypatch.setattr("rocpr._table.counts.CHUNK_CELLS", 500)
     fewer, found = figures()
     assert fewer < cells / 10
     assert found == pytest.approx(expected, rel=1e-10)

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.plot.scores import score_axis
-from rocpr.report.stops import stops
+from rocpr.plot._scores import score_axis
+from rocpr.report._stops import stops
 
 GENERATOR = np.random.default_rng(0)
 GRADES = GENERATOR.integers(1, 100, 3_000)

@@ -48,8 +48,8 @@ def test_value_matches(entry):
 
 
 @references(*QUANTITIES)
-def test_value_matches_when_the_table_is_cut_into_stretches(entry, monkeypatch):
-    monkeypatch.setattr("rocpr.counts.STRETCH_CELLS", 3 if entry["file"] != "hpc_cv.csv" else 100)
+def test_value_matches_when_the_table_is_cut_into_chunks(entry, monkeypatch):
+    monkeypatch.setattr("rocpr._table.counts.CHUNK_CELLS", 3 if entry["file"] != "hpc_cv.csv" else 100)
     assert_matches(QUANTITIES[entry["quantity"]](evaluated(entry), entry["args"]), entry)
 
 
@@ -75,7 +75,7 @@ def test_counts_give_the_area_of_the_rows_that_they_stand_for():
 
 
 @needs_reference
-def test_every_measure_matches_rocr_at_every_cutoff(stretches):
+def test_every_measure_matches_rocr_at_every_cutoff(chunks):
     ev = rocpr.evaluate("label", "score", data=reference_columns("rocr_simple.csv"))
     ours = {name: column.to_numpy() for name, column in ev.table().to_dict().items()}
     theirs = {name: column.copy() for name, column in reference_columns("rocr_simple_measures.csv").items()}

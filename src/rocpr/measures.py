@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rocpr.errors import unknown
+from rocpr._base.errors import unknown
 
 Better = Literal["higher", "lower", None]
 

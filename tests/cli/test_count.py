@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.files import budget
+from rocpr._io import budget
 from tests.streaming.same import assert_same
 from tests.support import binormal
 

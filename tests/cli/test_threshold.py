@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.decisions import outlook
+from rocpr._thresholds import outlook
 from tests.support import EDGE_CASES, binormal
 
 LABELS, RAW = binormal(600, 0.15, 2.5)

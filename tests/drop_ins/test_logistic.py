@@ -9,7 +9,8 @@ import pytest
 from scipy.special import expit
 
 import rocpr
-from rocpr.sklearn import fit_logistic, logistic
+from rocpr._logistic import solver
+from rocpr.sklearn import fit_logistic
 from tests.support import REFERENCE, ROOT, needs_reference, reference_columns
 
 pytest.importorskip("sklearn")
@@ -244,7 +245,7 @@ def test_a_start_from_some_of_many_rows_changes_nothing(trouble, monkeypatch):
         return fit.separation, [each.value for each in fit.coefficients.values()], fit.evaluation.roc_auc()
 
     separation, values, area = fitted()
-    monkeypatch.setattr(logistic, "_ROWS_FOR_A_START", 60)
-    monkeypatch.setattr(logistic, "_ROWS_IN_CACHE", 50)
+    monkeypatch.setattr(solver, "_ROWS_FOR_A_START", 60)
+    monkeypatch.setattr(solver, "_ROWS_IN_CACHE", 50)
     assert separation == (trouble if trouble in ("quasi", "perfect") else None)
     assert fitted() == (separation, pytest.approx(values, rel=1e-7, nan_ok=True), pytest.approx(area, abs=1e-3))

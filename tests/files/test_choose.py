@@ -1,8 +1,8 @@
 import pytest
 
-from rocpr.errors import InputError
-from rocpr.files.choose import choose_columns
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.choose import choose_columns
+from rocpr._io.source import open_source
 
 
 @pytest.mark.parametrize("index", ["", "Unnamed: 0", "patient_id", "n"])

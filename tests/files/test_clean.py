@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.files import budget
-from rocpr.files.source import open_source
+from rocpr._io import budget
+from rocpr._io.source import open_source
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.source import open_source
 
 WANTED = {"y": "label", "p": "number"}
 ROWS = [(1, 0.9), (0, 0.25), (1, 0.5)]

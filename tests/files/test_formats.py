@@ -15,8 +15,8 @@ import pytest
 import xlsxwriter
 
 import rocpr
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.source import open_source
 
 if sys.version_info >= (3, 14):
     from compression import zstd

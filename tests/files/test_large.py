@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rocpr
-from rocpr import counts
-from rocpr.files import budget
-from rocpr.files.evaluate import Request
-from rocpr.streaming import spill
+from rocpr._io import budget
+from rocpr._io.request import Request
+from rocpr._streaming import disk_store
+from rocpr._table import counts
 from tests.streaming.same import assert_same, datasets, ignores_doubts
 from tests.support import binormal
 
@@ -27,10 +27,10 @@ TINY = ("--memory", "1kB")
 
 @pytest.fixture
 def large(tmp_path, monkeypatch):
-    """A file that, under the least memory, takes several batches, rounds of merging and stretches."""
+    """A file that, under the least memory, takes several batches, rounds of merging and chunks."""
     monkeypatch.setattr(budget, "FEWEST_ROWS", 100)
-    monkeypatch.setattr(spill, "RUNS_AT_ONCE", 3)
-    monkeypatch.setattr(counts, "STRETCH_CELLS", 64)
+    monkeypatch.setattr(disk_store, "RUNS_AT_ONCE", 3)
+    monkeypatch.setattr(counts, "CHUNK_CELLS", 64)
     labels, scores = binormal(700)
     columns = {"y": labels * 1, "p": scores.round(3), "q": scores.round(), "w": 1 + np.arange(700) % 4 / 4}
     pl.DataFrame(columns | {"id": np.arange(700) // 9}).write_csv(tmp_path / "large.csv")
@@ -43,8 +43,8 @@ def test_any_split_into_files_and_batches_gives_the_in_memory_answer(
     tmp_path, monkeypatch, rows, lower, batch, runs, form, data
 ):
     monkeypatch.setattr(budget, "FEWEST_ROWS", batch)
-    monkeypatch.setattr(spill, "RUNS_AT_ONCE", runs)
-    monkeypatch.setattr(counts, "STRETCH_CELLS", 3)
+    monkeypatch.setattr(disk_store, "RUNS_AT_ONCE", runs)
+    monkeypatch.setattr(counts, "CHUNK_CELLS", 3)
     labels, scores, masses = rows
     frame, middle = pl.DataFrame({"y": labels, "p": scores, **masses}), data.draw(st.integers(1, len(labels) - 1))
     paths = [tmp_path / f"{part}.{form}" for part in "ab"]
@@ -59,15 +59,15 @@ def test_any_split_into_files_and_batches_gives_the_in_memory_answer(
 @ignores_doubts
 @pytest.mark.parametrize("shape", ["shuffled", "rising", "falling", "half tied"])
 def test_no_step_works_on_much_more_than_its_room(tmp_path, monkeypatch, shape):
-    sizes, merge = [], spill.merge
+    sizes, merge = [], disk_store.merge
     monkeypatch.setattr(budget, "FEWEST_ROWS", 600)
-    monkeypatch.setattr(spill, "RUNS_AT_ONCE", 8)
-    monkeypatch.setattr(spill, "merge", lambda *a: sizes.append(sum(len(t.scores) for t in a[0])) or merge(*a))
+    monkeypatch.setattr(disk_store, "RUNS_AT_ONCE", 8)
+    monkeypatch.setattr(disk_store, "merge", lambda *a: sizes.append(sum(len(t.scores) for t in a[0])) or merge(*a))
     labels, scores = binormal(20_000)
     shapes = {"rising": np.sort(scores), "falling": -np.sort(scores), "half tied": np.maximum(scores, 0.3)}
     pl.DataFrame({"y": labels, "p": (scores := shapes.get(shape, scores))}).write_parquet(tmp_path / "a.parquet")
     ev = rocpr.evaluate_file(tmp_path / "a.parquet", memory=1000)
-    assert isinstance(ev.count_table, spill.DiskTable)
+    assert isinstance(ev.count_table, disk_store.DiskTable)
     assert ev.average_precision() == rocpr.average_precision(labels, scores)
     assert max(sizes) <= 600
 
@@ -105,7 +105,7 @@ def test_a_streamed_curve_is_the_whole_curve(command, large, tmp_path, kind, low
     assert pl.read_parquet(tmp_path / "curve.parquet").equals(ev.table() if kind == "all" else ev.curve(kind).table())
 
 
-def test_streamed_thresholds_keep_every_digit_when_only_some_are_huge(command, save, stretches):
+def test_streamed_thresholds_keep_every_digit_when_only_some_are_huge(command, save, chunks):
     scores = [2**62 + 1, 2**62, 5, 4, 3, 2, 1]
     name = save("y,p\n" + "".join(f"{int(score > 3)},{score}\n" for score in scores))
     printed = pl.read_csv(io.StringIO(command("curve", name, *COLUMNS, "--kind", "roc").out))

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.source import open_source
 from tests.support import ROOT
 
 WANTED = {"y": "label", "p": "number"}

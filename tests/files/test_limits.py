@@ -10,9 +10,9 @@ import pytest
 import xlsxwriter
 
 import rocpr
-from rocpr.errors import InputError
-from rocpr.files import records, workbook
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.formats import records, workbook
+from rocpr._io.source import open_source
 
 pytestmark = pytest.mark.usefixtures("save")
 

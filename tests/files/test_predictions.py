@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.errors import InputError
-from rocpr.files import budget
+from rocpr._base.errors import InputError
+from rocpr._io import budget
 from tests.support import ROOT, binormal
 
 OUTPUTS = ROOT / "tests/tool-outputs"

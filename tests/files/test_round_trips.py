@@ -13,9 +13,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from rocpr.errors import InputError
-from rocpr.files import delimited
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.formats import delimited
+from rocpr._io.source import open_source
 
 pytestmark = pytest.mark.usefixtures("save")
 
@@ -168,7 +168,7 @@ def rows_in(path):
 @pytest.mark.parametrize("form", ["csv", "parquet", "jsonl", "json"])
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "jsonl", "json"])
 def test_rows_are_written_back_as_they_came(command, save, monkeypatch, form, suffix):
-    monkeypatch.setattr("rocpr.files.flagged._CELLS_AT_ONCE", 1)
+    monkeypatch.setattr("rocpr._io.flagged._CELLS_AT_ONCE", 1)
     for choose, names, rows in tries(len(form) + 10 * len(suffix), 5):
         y = names.index("y")
         rows[0][y], rows[1][y] = labels = next(pair for pair in LABELS if {row[y] for row in rows} <= set(pair))

@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.source import open_source
 
 WANTED = {"y": "label", "p": "number"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's pipes or memory limits")
@@ -98,7 +98,7 @@ def test_a_pipe_is_read():
 def test_a_csv_file_loads_no_other_reader(save):
     script = f"""
 import sys
-from rocpr.files.source import open_source
+from rocpr._io.source import open_source
 open_source({save("y,p" + chr(10) + "Good,0.5")!r}).read({WANTED})
 print(*{{"pandas", "pyarrow", "fastexcel", "pyreadstat"}} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
@@ -112,8 +112,8 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(save):
     save(",".join(f"c{place}" for place in range(1_000_000)) + "\n", "wide.csv")
     script = """
 import resource
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.source import open_source
 resource.setrlimit(resource.RLIMIT_DATA, (800 << 20, 800 << 20))
 for name in ("line.csv", "line.csv.gz", "wide.csv"):
     try:

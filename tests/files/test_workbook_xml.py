@@ -6,8 +6,8 @@ import zipfile
 import pytest
 import xlsxwriter
 
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
+from rocpr._base.errors import InputError
+from rocpr._io.source import open_source
 
 pytestmark = pytest.mark.usefixtures("save")
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from rocpr.errors import InputError
-from rocpr.files.source import open_source
-from rocpr.files.write import write_frames
-from rocpr.outputs import TABLE_SUFFIXES, atomic, check_output
+from rocpr._base.errors import InputError
+from rocpr._base.outputs import TABLE_SUFFIXES, atomic, check_output
+from rocpr._io.source import open_source
+from rocpr._io.write import write_frames
 
 pytestmark = pytest.mark.usefixtures("save")
 
@@ -89,8 +89,8 @@ def test_a_hopeless_output_is_refused_beforehand(name, message):
 def test_running_out_of_room_leaves_nothing_behind():
     script = """
 import resource, polars as pl
-from rocpr.errors import InputError
-from rocpr.files.write import write_frames
+from rocpr._base.errors import InputError
+from rocpr._io.write import write_frames
 frame = pl.select(x=pl.int_range(90_000).hash())
 parts = list(frame.iter_slices(10_000))
 resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 import rocpr
-from rocpr.inference.figures import WHOLE_CURVE
+from rocpr._metrics.registry import METRICS
 from rocpr.measures import MEASURES
 from tests.support import binormal
 
@@ -28,7 +28,7 @@ def sample():
 
 @every_analytic
 @pytest.mark.parametrize("prevalence", [None, 0.05])
-def test_the_variance_is_that_of_numerical_derivatives(sample, stretches, figure, where, prevalence):
+def test_the_variance_is_that_of_numerical_derivatives(sample, chunks, figure, where, prevalence):
     labels, scores = sample
     weights = np.random.default_rng(0).uniform(0.5, 2, len(labels))
     ev = rocpr.evaluate(labels, scores, weights=weights, prevalence=prevalence)
@@ -112,11 +112,11 @@ def test_too_few_rows_are_refused_but_summarised():
     assert "at least two rows" in str(ev)
 
 
-@pytest.mark.parametrize("name", [*WHOLE_CURVE, *MEASURES])
+@pytest.mark.parametrize("name", [*METRICS, *MEASURES])
 @pytest.mark.parametrize("method", [None, "bootstrap", "bca"])
 def test_every_area_and_measure_has_an_interval(sample, name, method):
     ev = rocpr.evaluate(sample[0], stats.norm.cdf(sample[1]))
-    where = {} if name in WHOLE_CURVE else {"threshold": 0.7}
+    where = {} if name in METRICS else {"threshold": 0.7}
     found = ev.estimate(name, method=method, resamples=200, **where)
     assert found.low < found.value == ev.value(name, **where) < found.high
 
@@ -171,7 +171,7 @@ def test_the_bootstrap_and_the_formula_agree_on_a_large_sample(figure, where):
 
 
 def test_seeds_repeat_and_give_independent_streams(sample):
-    from rocpr.inference.bootstrap import in_batches
+    from rocpr._inference.bootstrap import in_batches
 
     first, again, second = (in_batches(lambda g, n: g.random(n), 2000, seed, 1000) for seed in (0, 0, 1))
     assert (first == again).all()
@@ -180,7 +180,7 @@ def test_seeds_repeat_and_give_independent_streams(sample):
     assert ev.interval(method="bootstrap") == ev.interval(method="bootstrap") != ev.interval(method="bootstrap", seed=1)
 
 
-def test_the_skill_test_of_roc_auc_is_mann_whitneys(sample, stretches):
+def test_the_skill_test_of_roc_auc_is_mann_whitneys(sample, chunks):
     labels, scores = sample
     expected = stats.mannwhitneyu(scores[labels], scores[~labels], use_continuity=False, alternative="greater")
     assert rocpr.evaluate(labels, scores).skill_test().pvalue == pytest.approx(expected.pvalue)
@@ -199,7 +199,7 @@ def test_the_skill_test_of_average_precision_matches_shuffling_by_hand():
 def test_with_many_positives_the_skill_range_is_close_to_the_shuffled_one(monkeypatch):
     ev = rocpr.evaluate(*binormal(20_000, 0.2, shift=0))
     shuffled = ev.skill_test("average_precision")
-    monkeypatch.setattr("rocpr.inference.skill.MOST_SHUFFLED", 10)
+    monkeypatch.setattr("rocpr._inference.skill.MOST_SHUFFLED", 10)
     normal = ev.skill_test("average_precision")
     assert (normal.low, normal.high) == pytest.approx((shuffled.low, shuffled.high), abs=0.001)
 
@@ -220,7 +220,8 @@ def test_a_smoothed_curve_recovers_the_binormal_truth():
 
 
 def test_what_needs_rows_says_so(sample):
-    ev = replace(rocpr.evaluate(*sample, weights=np.arange(90) + 1), sample=None)
+    ev = rocpr.evaluate(*sample, weights=np.arange(90) + 1)
+    ev = replace(ev, sample=replace(ev.sample, rows=None))
     assert ev.interval().se > 0
     with pytest.raises(rocpr.InputError, match="needs the rows"):
         ev.interval(method="bootstrap")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import rocpr
-from rocpr.inputs.rows import prepare
+from rocpr._inputs.prepare import prepare
 
 LABELS, SCORES, AREA = [0, 1, 0, 0, 1, 1, 0, 1], [12, 34, 46, 21, 58, 93, 71, 82], 13 / 16
 

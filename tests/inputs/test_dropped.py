@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import rocpr
-from rocpr.errors import cautions
-from rocpr.files import budget
+from rocpr._base.errors import cautions
+from rocpr._io import budget
 from tests.support import binormal
 
 LABELS, SCORES = binormal(6_000, 0.1)

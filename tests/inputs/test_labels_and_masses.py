@@ -61,7 +61,7 @@ def test_the_smallest_weights_work_but_not_beside_the_largest():
         rocpr.evaluate(LABELS, SCORES, weights=np.where(LABELS, 1e308, 5e-324))
 
 
-def test_a_small_weight_is_not_lost_beside_a_large_one(stretches):
+def test_a_small_weight_is_not_lost_beside_a_large_one(chunks):
     ev = rocpr.evaluate([1, 0, 0, 1, 0], [5, 4, 3, 2, 1], weights=[1e20, 1e20, 1, 1, 3])
     assert ev.at(3).npv == 0.75
 
@@ -91,7 +91,7 @@ def test_bad_options_are_refused(options, message):
         rocpr.evaluate(LABELS, SCORES, **options)
 
 
-def test_a_stated_prevalence_equals_reweighting_the_negatives(stretches):
+def test_a_stated_prevalence_equals_reweighting_the_negatives(chunks):
     labels, scores = binormal(60, 0.5)
     stated = rocpr.evaluate(labels, scores, prevalence=0.1)
     weighted = rocpr.evaluate(labels, scores, weights=np.where(labels, 1, 9))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import rocpr
-from rocpr.kernels import compiled, hashing, job, ordering, threads
+from rocpr._kernels import compiled, hashing, job, ordering, threads
 from tests.support import slow_average_precision, slow_roc_auc
 
 pytestmark = pytest.mark.filterwarnings("ignore::rocpr.DataWarning")
@@ -123,7 +123,7 @@ def test_tables_add(route, sample, weighted):
     together = table(*(np.concatenate(pair) for pair in zip(sample, other, strict=True)))
     added = table(*sample) + table(*other)
     assert listed(added.cells) == listed(together.cells)
-    assert added.basis == together.basis
+    assert added.weighting == together.weighting
 
 
 SHAPES = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import rocpr
-from rocpr.kernels import threads
+from rocpr._kernels import threads
 from tests.support import ROOT, binormal
 
 LARGE = "import numpy as np, rocpr; s = np.arange(3_000_000.0); y = s % 3 == 2; "
@@ -86,7 +86,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     package = shutil.copytree(
         Path(rocpr.__file__).parent, tmp_path / "rocpr", ignore=shutil.ignore_patterns("__pycache__")
     )
-    (package / "kernels" / "__pycache__").touch()  # a file where each folder should be stops even root
+    (package / "_kernels" / "__pycache__").touch()  # a file where each folder should be stops even root
     (tmp_path / "home").touch()
     places = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": ""}
     area, used = python(LARGE + "print(rocpr.roc_auc(y, s), rocpr.__file__)", PYTHONPATH=str(tmp_path), **places)
@@ -150,7 +150,7 @@ def test_a_large_job_needs_no_compiler():
 
 
 def test_a_damaged_cache_is_compiled_again(tmp_path):
-    code = "import numpy, rocpr.kernels.compiled as k; print(k.running_sums(numpy.ones(3), 1.0, False)[-1])"
+    code = "import numpy, rocpr._kernels.compiled as k; print(k.running_sums(numpy.ones(3), 1.0, False)[-1])"
     assert python(code, NUMBA_CACHE_DIR=str(tmp_path)) == ["4.0"]
     for pattern, damage in (
         ("*.nbi", lambda content: content[: len(content) // 2]),

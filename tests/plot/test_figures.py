@@ -12,13 +12,14 @@ from scipy.spatial import KDTree
 
 import rocpr
 from rocpr import plot
-from rocpr.display import number
-from rocpr.plot import traces
-from rocpr.plot.scores import score_axis
+from rocpr._base.display import number
+from rocpr.plot import _terminal as terminal
+from rocpr.plot import _traces as traces
+from rocpr.plot._scores import score_axis
 from tests.plot import cases
 from tests.support import binormal
 
-KINDS = sorted(set(plot.__all__) - {"save", "terminal"})
+KINDS = sorted(set(plot.__all__) - {"save"})
 awkward = pytest.mark.parametrize("case", cases.AWKWARD)
 
 
@@ -257,19 +258,19 @@ def test_bad_requests_are_refused(draw, message):
 
 def test_the_terminal_shows_both_curves_and_keeps_names_as_text():
     models = cases.comparison(["old", "new\x1b[2J"])
-    drawn = plot.terminal.draw(models, width=70, colour=False)
+    drawn = terminal.draw(models, width=70, colour=False)
     assert "\x1b" not in drawn
     assert f"oo new\\x1b[2J: ROC AUC {number(list(models.values())[1].roc_auc())}" in drawn
     picture = drawn.splitlines()[:-3]
     assert max(map(len, picture)) == 70
     for half in (slice(35), slice(35, 70)):
         assert sum(row[half].count("o") for row in picture[1:-1]) > 20
-    assert "\x1b[38;5;" in plot.terminal.draw(models, colour=True)
+    assert "\x1b[38;5;" in terminal.draw(models, colour=True)
 
 
 def test_the_terminal_and_the_page_do_not_load_matplotlib():
     script = (
-        "import rocpr, sys; rocpr.plot.terminal.draw(rocpr.evaluate([0, 1], [1, 2])); rocpr.report.write;"
+        "import rocpr.plot._terminal as t, rocpr, sys; t.draw(rocpr.evaluate([0, 1], [1, 2])); rocpr.report.write;"
         "print('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import rocpr
-from rocpr.display import count, percent
+from rocpr._base.display import count, percent
 from tests.plot import cases
 
 CHROMIUM = shutil.which("chromium")
@@ -58,7 +58,7 @@ def point_of(ev, rule):
     if rule == "Flag everything":
         return rocpr.confusion(tp=ev.positives, fp=ev.negatives, fn=0, tn=0)
     *_, sign, text = rule.split()
-    assert sign == ("≤" if ev.count_table.basis.lower_is_positive else "≥")
+    assert sign == ("≤" if ev.count_table.weighting.lower_is_positive else "≥")
     return ev.at(int(text) if text.isdecimal() else float(text))
 
 

@@ -8,8 +8,8 @@ import pytest
 from scipy.special import expit
 
 import rocpr
-from rocpr.display import number, signed
-from rocpr.report.stops import FEWEST_ROWS
+from rocpr._base.display import number, signed
+from rocpr.report._stops import FEWEST_ROWS
 from tests.plot import cases
 from tests.support import binormal
 
@@ -44,7 +44,7 @@ def test_each_stop_has_the_counts_of_its_threshold(case, written):
     assert stops[dict(curve["buttons"])["Best F1"]][0] == ev.best("f1").threshold
 
 
-@pytest.mark.usefixtures("stretches")
+@pytest.mark.usefixtures("chunks")
 @pytest.mark.parametrize("rows", [12, 200, 3000])
 def test_the_page_holds_no_rows(rows, written):
     labels, scores = binormal(rows)

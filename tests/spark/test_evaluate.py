@@ -8,7 +8,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import rocpr
-from rocpr import InputError, counts
+from rocpr import InputError
+from rocpr._table import counts
 from tests.spark.support import COLUMNS, MARKS, assert_same_slices, on_spark
 from tests.streaming.same import assert_same, datasets, ignores_doubts
 from tests.support import binormal
@@ -19,12 +20,12 @@ pytestmark = MARKS
 
 @pytest.fixture(scope="module")
 def half_tied(spark):
-    """A result from several chunks, parts and stretches, and the same from memory."""
+    """A result from several portions, parts and chunks, and the same from memory."""
     labels, scores = binormal(2000)
     scores = np.where(np.arange(2000) % 2, 0.5, 1 / (1 + np.exp(-scores)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("rocpr.spark.counting.TASK_ROWS", 500)
-        patch.setattr(counts, "STRETCH_CELLS", 30)
+        patch.setattr("rocpr.spark._counting.TASK_ROWS", 500)
+        patch.setattr(counts, "CHUNK_CELLS", 30)
         found = rocpr.spark.evaluate(on_spark(spark, {"y": labels, "p": scores}), **COLUMNS)
     return found, rocpr.evaluate(labels, scores, name="p")
 
@@ -114,7 +115,7 @@ def test_bad_input_is_refused_as_in_memory(spark, rows, options, message):
 
 
 def test_slices_are_those_of_evaluate_groups(spark, monkeypatch):
-    monkeypatch.setattr("rocpr.spark.counting.TASK_ROWS", 600)
+    monkeypatch.setattr("rocpr.spark._counting.TASK_ROWS", 600)
     labels, scores = binormal(600)
     row = np.arange(600)
     rows = pl.DataFrame(

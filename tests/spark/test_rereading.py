@@ -20,7 +20,7 @@ def frame(spark):
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr("rocpr.spark.table.FITS_ON_THE_DRIVER", 0)
+    monkeypatch.setattr("rocpr.spark._table.FITS_ON_THE_DRIVER", 0)
 
 
 def changing(frame, switch):

@@ -33,11 +33,11 @@ def datasets(draw, most=40, weights=WEIGHTS):
 
 def assert_same(found, expected, intervals=True):
     """Every threshold and count agrees: to the digit, unless weights were added in another order."""
-    tolerance = 1e-12 if expected.count_table.basis.weighted else 0
+    tolerance = 1e-12 if expected.count_table.weighting.weighted else 0
     for fact in ("rows", "dropped", "observations", "classes"):
         assert getattr(found, fact) == getattr(expected, fact)
     ours, theirs = (ev.count_table.in_memory("a test") for ev in (found, expected))
-    assert ours.basis == theirs.basis
+    assert ours.weighting == theirs.weighting
     assert ours.cells.scores.tolist() == theirs.cells.scores.tolist()
     # Weights that are below 2^-400 of the largest are raised to that, row by row or cell by cell.
     np.testing.assert_allclose(ours.cells.sums, theirs.cells.sums, rtol=tolerance, atol=tolerance * 1e-90)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rocpr
 from rocpr import Accumulator, InputError
-from rocpr.streaming import piles
+from rocpr._streaming import memory_store as stores
 from tests.streaming.same import assert_same, datasets, ignores_doubts
 from tests.support import binormal
 
@@ -23,8 +23,8 @@ def counted(labels, scores, weights=None, **options):
 @ignores_doubts
 @given(datasets(), st.booleans(), st.sampled_from([None, 0.01]), st.data())
 def test_any_split_into_batches_and_accumulators_gives_the_in_memory_answer(monkeypatch, rows, lower, rate, data):
-    monkeypatch.setattr(piles, "FEWEST_CELLS", data.draw(st.sampled_from([1, 1000])))
-    monkeypatch.setattr(piles, "MOST_LOOSE_PARTS", 3)
+    monkeypatch.setattr(stores, "FEWEST_CELLS", data.draw(st.sampled_from([1, 1000])))
+    monkeypatch.setattr(stores, "MOST_LOOSE_PARTS", 3)
     labels, scores, masses = rows
     accumulators = [Accumulator(lower_is_positive=lower) for _ in range(3)]
     for batch in np.split(np.arange(len(labels)), sorted(data.draw(st.lists(st.integers(0, len(labels)))))):
@@ -36,9 +36,9 @@ def test_any_split_into_batches_and_accumulators_gives_the_in_memory_answer(monk
 
 
 def test_the_work_stays_near_linear_with_tiny_batches(monkeypatch):
-    merged, merge = [], piles.merge
-    monkeypatch.setattr(piles, "FEWEST_CELLS", 8)
-    monkeypatch.setattr(piles, "merge", lambda *given: merged.extend(len(t.scores) for t in given[0]) or merge(*given))
+    merged, merge = [], stores.merge
+    monkeypatch.setattr(stores, "FEWEST_CELLS", 8)
+    monkeypatch.setattr(stores, "merge", lambda *given: merged.extend(len(t.scores) for t in given[0]) or merge(*given))
     labels, scores = binormal(3000)
     updated, added = Accumulator(), Accumulator()
     for row in range(len(labels)):
@@ -53,7 +53,7 @@ def test_tied_scores_take_no_more_room_as_rows_come():
     accumulator = Accumulator()
     for _ in range(600):
         accumulator.update(labels, scores.round(2))
-    assert len(pickle.dumps(accumulator)) < 2 * 24 * piles.FEWEST_CELLS
+    assert len(pickle.dumps(accumulator)) < 2 * 24 * stores.FEWEST_CELLS
 
 
 def test_results_sums_and_copies_do_not_change_afterwards():

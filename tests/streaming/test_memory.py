@@ -1,7 +1,7 @@
 import pytest
 
 from rocpr import InputError
-from rocpr.streaming.memory import default_memory, parse_size
+from rocpr._streaming.sizes import default_memory, parse_size
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rocpr
 from rocpr import Accumulator, InputError
-from rocpr.streaming import saved
+from rocpr._streaming import saved
 from tests.streaming.same import assert_same, datasets, ignores_doubts
 from tests.support import binormal
 
@@ -49,7 +49,7 @@ def test_counts_saved_part_way_carry_on_to_the_in_memory_answer(tmp_path, rows, 
     assert_same(accumulator.evaluate(), rocpr.evaluate(labels, scores, lower_is_positive=lower, **masses))
 
 
-def test_approximate_counts_come_back_approximate_and_carry_on(tmp_path, stretches):
+def test_approximate_counts_come_back_approximate_and_carry_on(tmp_path, chunks):
     kept = Accumulator(approximate="2kB")
     kept.update(*binormal(500))
     kept.save(tmp_path / "bins.rocpr")

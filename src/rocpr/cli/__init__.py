@@ -9,8 +9,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from rocpr.display import printable
-from rocpr.errors import InputError, on_command_line
+from rocpr._base.display import printable
+from rocpr._base.errors import InputError, on_command_line
 
 COMMANDS = ("evaluate", "curve", "area", "threshold", "compare", "check", "plot", "report", "fit", "count")
 """Each is a function of that name in a module of that name. Modules import the library only when they run."""

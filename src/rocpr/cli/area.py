@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from rocpr._base.errors import InputError, plural
 from rocpr.cli.options import Header, Json
 from rocpr.cli.output import printer
-from rocpr.errors import InputError, plural
 
 
 def area(
@@ -30,8 +30,8 @@ def area(
         sheet: The sheet of a workbook.
         encoding: The encoding of a text file, if not UTF-8.
     """
-    from rocpr import areas
-    from rocpr.files.source import open_source
+    from rocpr._io.source import open_source
+    from rocpr._metrics import areas
 
     with printer() as out:
         source = open_source(points, sheet=sheet, encoding=encoding, header=header)

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rocpr._base.display import TextTable, as_markdown, printable
+from rocpr._base.errors import InputError, listing, plural
 from rocpr.cli.metrics import NO_METRICS, Metrics
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Seed
 from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.display import Grid, as_markdown, printable
-from rocpr.errors import InputError, listing, plural
 
 if TYPE_CHECKING:
-    from rocpr.comparison.gate import Verdict
+    from rocpr._results.gate import Verdict
 
 _MOST_REASONS = 10
 
@@ -44,11 +44,11 @@ def check(
         strict: Fail unless the model is shown not to be worse, and for any slice that lacks a class.
         markdown: Print a Markdown summary.
     """
-    from rocpr.comparison.checklist import Checklist
-    from rocpr.comparison.gate import Requirement
-    from rocpr.evaluation.summary import Summary
-    from rocpr.inputs.slices import label_of
-    from rocpr.multiclass.summary import Averages
+    from rocpr._inputs.slices import label_of
+    from rocpr._results.checklist import Checklist
+    from rocpr._results.class_summary import Averages
+    from rocpr._results.gate import Requirement
+    from rocpr._results.summary import Summary
 
     requirements = [Requirement.parse(text) for text in require or ()]
     if not requirements and baseline is None:
@@ -110,7 +110,7 @@ def check(
             summary = (
                 Averages(models, averages=[metrics.average or "macro"]) if subjects.has_classes else Summary(models)
             )
-            grid = Grid(
+            grid = TextTable(
                 ["Result", "Check"], [["pass" if each.passed else "FAIL", each.reason] for each in verdicts], left=2
             )
             print(f"### rocpr check: {'failed' if failed else 'passed'}\n")

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from rocpr._base.errors import InputError
 from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, NOT_RESAMPLED, Metrics, Resamples
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
 from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.errors import InputError
 
 if TYPE_CHECKING:
-    from rocpr.inference.differences import HowToTest
+    from rocpr._inference.differences import HowToTest
 
 
 def compare(
@@ -39,9 +39,9 @@ def compare(
         margin: Test that the later model is not worse by this much.
         method: The default is wald, which for ROC AUC is DeLong's test.
     """
-    from rocpr.comparison.compare import Comparison
-    from rocpr.comparison.sliced import SlicedContrasts
-    from rocpr.comparison.summary import Contrasts, UnpairedContrasts
+    from rocpr._results.comparison import Comparison
+    from rocpr._results.contrasts import Contrasts, UnpairedContrasts
+    from rocpr._results.sliced_contrasts import SlicedContrasts
 
     test: HowToTest = {"alternative": alternative, "margin": margin, "method": method, "level": level, "seed": seed}
     if resamples is not None:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from rocpr._base.errors import InputError, listing, plural
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json
 from rocpr.cli.output import printer
-from rocpr.errors import InputError, listing, plural
 
 
 def count(
@@ -25,10 +25,10 @@ def count(
         approximate: Keep each model within this size, such as 16MB, by putting neighbouring scores in one bin.
             Results then come with bounds that are certain to hold the exact areas.
     """
-    from rocpr.outputs import check_output
-    from rocpr.streaming import saved
-    from rocpr.streaming.bins import Bins
-    from rocpr.streaming.memory import parse_size
+    from rocpr._base.outputs import check_output
+    from rocpr._streaming import saved
+    from rocpr._streaming.binned_store import BinnedStore
+    from rocpr._streaming.sizes import parse_size
 
     if data.prevalence is not None:
         raise InputError("counts are saved as they were observed. Give --prevalence to the command that reads them.")
@@ -38,20 +38,20 @@ def count(
     with printer(data.memory) as out:
         request = data.request(files)
         check_output(output, inputs=request.source.paths, suffixes=[saved.SUFFIX])
-        tally, notes = request.tally(size)
-        census = tally.census
-        out.note([*notes, *census.notes()])
-        if not all(census.observations):
+        counted, notes = request.counted(size)
+        metadata = counted.metadata
+        out.note([*notes, *metadata.notes()])
+        if not all(metadata.observations):
             out.note(["These counts lack a class, so they can be evaluated only together with others."])
-        saved.write(tally, output, inputs=request.source.paths)
-        binned = {name: isinstance(pile, Bins) for name, pile in tally.piles.items()}
-        positives, negatives = census.observations
+        saved.write(counted, output, inputs=request.source.paths)
+        binned = {name: isinstance(store, BinnedStore) for name, store in counted.stores.items()}
+        positives, negatives = metadata.observations
         if json:
-            facts = {"rows": census.rows, "dropped": census.dropped, "positive_label": census.labels[0]}
+            facts = {"rows": metadata.rows, "dropped": metadata.dropped, "positive_label": metadata.labels[0]}
             observations = {"positive": positives, "negative": negatives}
             models = [{"name": name, "approximate": is_binned} for name, is_binned in binned.items()]
             out.json({"output": str(output), **facts, "observations": observations, "models": models})
         else:
             names = listing([repr(name) + " (approximate)" * is_binned for name, is_binned in binned.items()])
-            rows = f"{plural(census.rows, 'row')}, {positives:,} positive and {negatives:,} negative"
+            rows = f"{plural(metadata.rows, 'row')}, {positives:,} positive and {negatives:,} negative"
             out.text([f"Saved the counts of {names} to {output}: {rows}."])

@@ -3,18 +3,18 @@
 from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
+from rocpr._base.display import TextTable, count, number
+from rocpr._base.errors import InputError, plural
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Output
 from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.display import Grid, count, number
-from rocpr.errors import InputError, plural
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     import polars as pl
 
-    from rocpr.evaluation.evaluate import Evaluation
+    from rocpr._results.evaluation import Evaluation
 
     Frames = Iterator[pl.DataFrame]
 
@@ -49,9 +49,9 @@ def curve(
 
     import polars as pl
 
-    from rocpr.files.write import write_frames
-    from rocpr.inputs.slices import label_of
-    from rocpr.outputs import check_output
+    from rocpr._base.outputs import check_output
+    from rocpr._inputs.slices import label_of
+    from rocpr._io.write import write_frames
 
     if (x is None) != (y is None) or (kind and x):
         raise InputError("give either --kind, or both --x and --y.")
@@ -96,11 +96,11 @@ def curve(
 def _table(
     ev: "Evaluation", kind: Kind | None, x: str | None, y: str | None, points: int | None
 ) -> "tuple[Frames, float]":
-    """One model's rows, a stretch at a time unless they are few, and how far thinning may put them off."""
-    from rocpr import curves
-    from rocpr.files import outroc
+    """One model's rows, a chunk at a time unless they are few, and how far thinning may put them off."""
+    from rocpr._io import outroc
+    from rocpr._streaming import export
+    from rocpr._table import curves
     from rocpr.measures import MEASURES
-    from rocpr.streaming import export
 
     if kind == "outroc":
         if points is not None:
@@ -147,11 +147,11 @@ def _spread(frames: "Frames") -> "tuple[pl.DataFrame, int]":
     return (kept.vstack(last.tail(1)) if (height - 1) % step else kept), height
 
 
-def _readable(table: "pl.DataFrame") -> Grid:
+def _readable(table: "pl.DataFrame") -> TextTable:
     counts = ("tp", "fp", "fn", "tn", "flagged", "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
     exact = ("model", "group", "class", "threshold", "_SOURCE_", "_PROB_")
     names = table.columns[:10]
     forms = [str if name in exact else count if name in counts else number for name in names]
     last = table.height - 1
     rows = sorted({round(last * k / (_READABLE_ROWS - 1)) for k in range(_READABLE_ROWS)})
-    return Grid(names, [[form(cell) for form, cell in zip(forms, table.row(row), strict=False)] for row in rows])
+    return TextTable(names, [[form(cell) for form, cell in zip(forms, table.row(row), strict=False)] for row in rows])

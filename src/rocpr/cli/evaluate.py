@@ -2,12 +2,12 @@
 
 from typing import Any, Literal
 
+from rocpr._base.errors import InputError, listing
 from rocpr.cli.metrics import BOTH_AREAS, NO_METRICS, NOT_RESAMPLED, Metrics, Resamples
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Level, Seed
 from rocpr.cli.output import printer
 from rocpr.cli.sections import Section, class_slices, histograms, intervals, skill_tests, slices
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.errors import InputError, listing
 
 Method = Literal["adjusted-logit", "logit", "delong", "wilson", "exact", "jeffreys", "bootstrap", "bca"]
 
@@ -36,7 +36,7 @@ def evaluate(
         skill_test: Also test both areas against random scores.
         method: Also give intervals by this method, for each --metric or else for both areas.
     """
-    from rocpr.inference.intervals import RESAMPLES
+    from rocpr._inference.engine import RESAMPLES
 
     if plot and json:
         raise InputError("--plot draws in the terminal, so it cannot go with --json. Use rocpr plot for a file.")
@@ -50,7 +50,7 @@ def evaluate(
         out.note(note for mean in means for note in mean.notes)
         sections: list[Section] = [intervals(subjects, means, asked, method, level, draws, seed)] if asked else []
         if has_classes:
-            from rocpr.multiclass.summary import Averages
+            from rocpr._results.class_summary import Averages
 
             if binary := [flag for flag, given in (("--histogram", histogram), ("--skill-test", skill_test)) if given]:
                 raise InputError(
@@ -60,7 +60,7 @@ def evaluate(
             if subjects.class_slices:
                 sections.append(class_slices(subjects.class_slices, means, metrics.average or "macro", level))
         else:
-            from rocpr.evaluation.summary import Summary
+            from rocpr._results.summary import Summary
 
             summary = Summary(models, metrics.cut(subjects), level)
             sections += [skill_tests(models, level, draws, seed)] if skill_test else []
@@ -78,6 +78,6 @@ def evaluate(
             return
         out.text([*summary.blocks(), *(block for section in sections for block in section.blocks())])
         if plot:
-            from rocpr.plot.terminal import draw
+            from rocpr.plot._terminal import draw
 
             print("\n" + draw([ev for model in models for ev in model.values()] if has_classes else models))

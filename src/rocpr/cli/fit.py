@@ -1,16 +1,16 @@
 """`rocpr fit`."""
 
 import shlex
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from rocpr._base.errors import InputError, option, plural
 from rocpr.cli.options import NO_READING_OPTIONS, Files, Flag, Json, Level, Output, Reading, Seed
 from rocpr.cli.output import printer
-from rocpr.errors import InputError, option, plural
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from rocpr.files.source import Source
+    from rocpr._io.source import Source
 
 
 def fit(
@@ -47,10 +47,10 @@ def fit(
     """
     import polars as pl
 
-    from rocpr.files.evaluate import column_kinds
-    from rocpr.files.write import write_frames
-    from rocpr.outputs import check_output
-    from rocpr.sklearn.fitting import fit_logistic
+    from rocpr._base.outputs import check_output
+    from rocpr._io.request import column_kinds
+    from rocpr._io.write import write_frames
+    from rocpr.sklearn._fitting import fit_logistic
 
     if in_sample and (folds is not None or fold_column):
         raise InputError("in-sample scores have no folds. Leave out either --in-sample, or --folds and --fold-column.")
@@ -68,8 +68,8 @@ def fit(
             _check_new_columns(copied, name, fold_column)
         _check_numeric(numeric, source)
         frame = request.read(wanted := column_kinds([label], numeric, extras, [*categorical, *keep]))
-        options: dict[str, Any] = dict(request.options(frame, wanted))
-        del options["prevalence"], options["lower_is_positive"]  # these are about scores, and there are none yet
+        options = request.options(frame, wanted)._asdict()
+        del options["prevalence"], options["lower_is_positive"], options["data"]  # there are no scores yet
         result = fit_logistic(
             {cells.name: cells for cells in frame},
             label,
@@ -102,8 +102,8 @@ def _check_numeric(features: list[str], source: "Source") -> None:
     """A stray word among numbers is left for the reader to report, with its row."""
     import polars as pl
 
-    from rocpr.files.clean import is_text
-    from rocpr.files.numbers import MISSING, looks_numeric
+    from rocpr._io.clean import is_text
+    from rocpr._io.numbers import MISSING, looks_numeric
 
     for cells in source.sample(features) if features else ():
         if is_text(cells):
@@ -116,7 +116,7 @@ def _check_numeric(features: list[str], source: "Source") -> None:
 
 
 def _doubtful_levels(frame: "pl.DataFrame", categorical: list[str]) -> list[str]:
-    from rocpr.files.numbers import MISSING
+    from rocpr._io.numbers import MISSING
 
     return [
         f"In column {name!r}, {level!r} was taken as a level. If it means missing, empty those cells."

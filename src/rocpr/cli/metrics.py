@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from rocpr._base.errors import InputError, listing, unknown
 from rocpr.cli.options import Flag, exact_number
 from rocpr.cli.subjects import Subjects
-from rocpr.errors import InputError, listing, unknown
 
 BOTH_AREAS = ("roc_auc", "average_precision")
 Resamples = Annotated[int | None, Parameter(help="How many resamples a bootstrap draws. The default is 2,000.")]
@@ -35,7 +35,7 @@ class Metrics:
 
     def cut(self, subjects: Subjects) -> float | dict[str, float] | None:
         """The one threshold, or each model's own."""
-        from rocpr.files.source import match_name
+        from rocpr._io.source import match_name
 
         if not self.threshold or (len(self.threshold) == 1 and "=" not in self.threshold[0]):
             return exact_number(self.threshold[0], "--threshold") if self.threshold else None

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from rocpr.errors import InputError
+from rocpr._base.errors import InputError
 
 if TYPE_CHECKING:
-    from rocpr.files.evaluate import Request
+    from rocpr._io.request import Request
 
 Files = Annotated[
     list[str],
@@ -55,7 +55,7 @@ class Reading:
     header: Header = None
 
     def request(self, files: list[str]) -> "Request":
-        from rocpr.files.evaluate import Request
+        from rocpr._io.request import Request
 
         in_python = {"weight": "weights", "count": "counts", "score": "scores"}
         given = {in_python.get(name, name): value for name, value in vars(self).items() if value is not None}

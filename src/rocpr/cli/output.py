@@ -7,9 +7,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from rocpr.display import Block, as_text, printable
-from rocpr.errors import Caution, DataWarning
-from rocpr.streaming.memory import watching
+from rocpr._base.display import Block, as_text, printable
+from rocpr._base.errors import Caution, DataWarning
+from rocpr._streaming.sizes import watching
 
 
 class Printer:
@@ -38,7 +38,7 @@ class Printer:
         print(as_text([*self.take_cautions(), *blocks]))
 
     def json(self, result: dict[str, Any]) -> None:
-        from rocpr.results import jsonable
+        from rocpr._base.types import jsonable
 
         notes = list(dict.fromkeys([*self.notes, *result.get("notes", ())]))
         print(json.dumps(jsonable(result | {"notes": notes}), indent=2, allow_nan=False))

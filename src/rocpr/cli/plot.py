@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from rocpr._base.errors import InputError, listing
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, exact_number
 from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.cli.threshold import NO_AIM, Aim
-from rocpr.errors import InputError, listing
+from rocpr.cli.threshold import NO_GOAL, GoalOptions
 
 Kind = Literal[
     "curves",
@@ -51,7 +51,7 @@ def plot(
     area: Literal["roc_auc", "average_precision"] | None = None,
     level: float | None = None,
     seed: int | None = None,
-    aim: Aim = NO_AIM,
+    aim: GoalOptions = NO_GOAL,
     breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
@@ -82,8 +82,8 @@ def plot(
     from matplotlib import pyplot
 
     from rocpr import plot as figures
-    from rocpr.outputs import check_output
-    from rocpr.plot.canvas import SUFFIXES
+    from rocpr._base.outputs import check_output
+    from rocpr.plot._canvas import SUFFIXES
 
     check_output(output, suffixes=SUFFIXES)
     if dpi is not None and output.suffix.lower() != ".png":
@@ -94,11 +94,11 @@ def plot(
     taken = _options_of(kind, draw)
     if data.cluster and "level" not in taken and aim.confidence is None and not breakdown.fold:
         raise InputError(f"--cluster changes intervals, and --kind {kind} has none. Leave it out.")
-    if threshold is not None and aim != NO_AIM:
+    if threshold is not None and aim != NO_GOAL:
         raise InputError("give either --threshold or a goal to choose one by.")
     with printer(data.memory) as out:
         request = data.request(files)
-        goal = None if aim == NO_AIM else aim.chooser(request.source, out)
+        goal = None if aim == NO_GOAL else aim.chooser(request.source, out)
         asked = {
             "point": goal if threshold is None else exact_number(threshold, "--threshold"),
             "band": True if band == "pointwise" else band,

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from rocpr._base.errors import DataWarning, listing
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Level, exact_number
 from rocpr.cli.output import printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.cli.threshold import NO_AIM, Aim
-from rocpr.errors import DataWarning, listing
+from rocpr.cli.threshold import NO_GOAL, GoalOptions
 
 
 def report(
@@ -23,7 +23,7 @@ def report(
     title: str | None = None,
     threshold: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
     level: Level = 0.95,
-    aim: Aim = NO_AIM,
+    aim: GoalOptions = NO_GOAL,
     breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
@@ -36,9 +36,9 @@ def report(
         title: The page's heading.
         threshold: Add a button for this threshold. Repeat it for several.
     """
-    from rocpr.comparison.compare import Comparison
-    from rocpr.outputs import check_output
-    from rocpr.report.page import SUFFIXES, write
+    from rocpr._base.outputs import check_output
+    from rocpr._results.comparison import Comparison
+    from rocpr.report._page import SUFFIXES, write
 
     check_output(output, suffixes=SUFFIXES)
     own = {
@@ -74,15 +74,15 @@ def report(
     print(output)
 
 
-def _separate(aim: Aim) -> list[Aim]:
+def _separate(aim: GoalOptions) -> list[GoalOptions]:
     """One aim for the measure and its limits, one for the costs and one for the budget, as far as they are given."""
     goals: list[dict[str, Any]] = [{}, {}, {}]
     for name, value in _changed(aim).items():
         goals[1 if name.endswith(("_cost", "_benefit")) else 2 if name in ("top", "per", "share") else 0][name] = value
-    return [Aim(**goal) for goal in goals if goal]
+    return [GoalOptions(**goal) for goal in goals if goal]
 
 
-def _costs(aim: Aim) -> tuple[float, float]:
+def _costs(aim: GoalOptions) -> tuple[float, float]:
     """The page can price only a false alarm and a miss, each at one number. Other costs have just their button."""
     try:
         costs = float(aim.fp_cost or ""), float(aim.fn_cost or "")

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rocpr._base.display import Block, TextTable, count, number, percent, pvalue, span
 from rocpr.cli.metrics import BOTH_AREAS
 from rocpr.cli.subjects import Subjects
-from rocpr.display import Block, Grid, count, number, percent, pvalue, span
 
 if TYPE_CHECKING:
-    from rocpr.evaluation.evaluate import Evaluation
-    from rocpr.groups.evaluate import Groups
-    from rocpr.multiclass.evaluate import Multiclass
+    from rocpr._results.evaluation import Evaluation
+    from rocpr._results.groups import Groups
+    from rocpr._results.multiclass import Multiclass
 
 
 class Section(NamedTuple):
@@ -31,12 +31,14 @@ def intervals(
     seed: int,
 ) -> Section:
     """The figures asked for: of each model on all rows, and then in each of its slices, with any `means` of folds."""
-    from rocpr.inference import blends
-    from rocpr.inference.figures import for_model
+    from rocpr._inference import estimand as estimands
+    from rocpr._metrics.registry import for_model
 
     def of_model(model: Any, slices: Mapping[Any, Any]) -> list[tuple[dict[str, Any], Any, Any]]:
         parts = [({}, model, method), *(({"group": key}, part, method) for key, part in slices.items())]
-        parts += [({}, mean, method if method in blends.METHODS else None) for mean in means if mean.name == model.name]
+        parts += [
+            ({}, mean, method if method in estimands.METHODS else None) for mean in means if mean.name == model.name
+        ]
         found = []
         for name, shared in asked:
             where = for_model(model.name, shared)
@@ -55,7 +57,7 @@ def intervals(
     notes = [f"For {name!r}, {title}: {each.note}." for name, title, each in flat if each.note]
     notes += ["The other tables keep the default method."] * bool(method)
     return Section(
-        lambda: [Grid(["", "", "Value", f"{percent(level)} interval", "Method"], rows, left=2), " ".join(notes)],
+        lambda: [TextTable(["", "", "Value", f"{percent(level)} interval", "Method"], rows, left=2), " ".join(notes)],
         lambda: [
             {
                 "metrics": [
@@ -85,17 +87,17 @@ def skill_tests(models: "Sequence[Evaluation]", level: float, resamples: int, se
         for name, test in own.items()
     ]
     header = ["Against no skill", "", "Value", f"{percent(level)} of random scores", "p"]
-    return Section(lambda: [Grid(header, rows, left=2)], lambda: [{"skill_test": own} for own in tests], True)
+    return Section(lambda: [TextTable(header, rows, left=2)], lambda: [{"skill_test": own} for own in tests], True)
 
 
 def histograms(models: "Sequence[Evaluation]") -> Section:
     found = {ev.name: ev.histogram(10) for ev in models}
 
-    def grid(name: str) -> Grid:
+    def grid(name: str) -> TextTable:
         each = found[name]
         bins = zip(each.edges, each.edges[1:], each.positives, each.negatives, strict=False)
         rows = [[span(low, high), *map(count, sizes)] for low, high, *sizes in bins]
-        return Grid([name, "Positives", "Negatives"], rows)
+        return TextTable([name, "Positives", "Negatives"], rows)
 
     return Section(lambda: list(map(grid, found)), lambda: [{"histogram": vars(each)} for each in found.values()])
 
@@ -110,7 +112,7 @@ def slices(groups: "Sequence[Groups]", threshold_of: Callable[[str], Any], level
 def class_slices(
     models: "Sequence[Mapping[Any, Multiclass]]", means: Sequence[Any], average: Any, level: float
 ) -> Section:
-    from rocpr.multiclass.summary import SlicedAverages
+    from rocpr._results.class_summary import SlicedAverages
 
     parts = [SlicedAverages(each, average, level, mean) for each, mean in zip_longest(models, means)]
     return Section(

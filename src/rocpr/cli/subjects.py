@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cyclopts import Group, Parameter
 
-from rocpr.errors import InputError, listing
+from rocpr._base.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from rocpr.evaluation.evaluate import Evaluation
-    from rocpr.files.evaluate import Request
-    from rocpr.inputs.slices import Slices
+    from rocpr._inputs.slices import Slices
+    from rocpr._io.request import Request
+    from rocpr._results.evaluation import Evaluation
 
 
 @Parameter(name="*", group=Group("Slices, folds and classes", sort_key=8))
@@ -53,7 +53,7 @@ class Subjects(NamedTuple):
 
     def slicing(self, how: Breakdown) -> "Slices":
         """Every slice, whether or not it has figures, or any rows left."""
-        from rocpr.inputs.slices import Slices
+        from rocpr._inputs.slices import Slices
 
         slices: Slices = self.groups[0].slices if self.groups else Slices.of(self.models[0].data.rows, how.period)
         return slices
@@ -69,7 +69,7 @@ class Subjects(NamedTuple):
         return {key: [own[key] for own in self.slices] for key in self.defined}
 
     def means_of_folds(self) -> list[Any]:
-        from rocpr.groups.mean import MeanOfFolds
+        from rocpr._results.mean_of_folds import MeanOfFolds
 
         return [each.mean for each in self.groups] or [
             MeanOfFolds(model, {key: own[key] for key in self.defined})
@@ -113,16 +113,16 @@ def load(request: "Request", how: Breakdown, *, pooled: bool = False) -> Subject
     models: list[Any]
     groups, class_slices = [], []
     if how.score_prefix:
-        from rocpr.files.classes import class_models
-        from rocpr.groups.mean import warn_of_leaks
+        from rocpr._io.classes import class_models
+        from rocpr._results.mean_of_folds import warn_of_leaks
 
         models = class_models(request, how.score_prefix, how.label_prefix, keys, pooled)
         class_slices = [model.slices(how.period) for model in models if keys]
         if how.fold:
             warn_of_leaks(models[0].data.rows)
     elif keys:
-        from rocpr.groups.evaluate import Groups
-        from rocpr.groups.folds import Folds
+        from rocpr._results.folds import Folds
+        from rocpr._results.groups import Groups
 
         rows, by = request.rows(keys), tuple(map(request.source.resolve, keys))
         groups = [(Folds if how.fold else Groups)(rows, name, by, how.period) for name in rows.scores]

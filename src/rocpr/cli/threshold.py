@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from rocpr._base.display import Block
+from rocpr._base.errors import InputError, plural
 from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
 from rocpr.cli.output import Printer, printer
 from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load, title_of
-from rocpr.display import Block
-from rocpr.errors import InputError, plural
 
 if TYPE_CHECKING:
-    from rocpr.decisions.choice import Choice
-    from rocpr.decisions.goals import Limits
-    from rocpr.decisions.outlook import Outlook
-    from rocpr.evaluation.evaluate import Evaluation
-    from rocpr.files.source import Source
+    from rocpr._io.source import Source
+    from rocpr._results.evaluation import Evaluation
+    from rocpr._thresholds.choice import Choice
+    from rocpr._thresholds.goals import Constraints
+    from rocpr._thresholds.outlook import Outlook
 
 Price = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 _RARE = 0.2
@@ -27,7 +27,7 @@ _RARE = 0.2
 
 @Parameter(name="*", group=Group("Goal: a measure, costs or a budget", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-class Aim:
+class GoalOptions:
     maximize: str | None = None
     """The measure to make highest, such as recall, f1 or youden."""
     minimize: str | None = None
@@ -64,9 +64,9 @@ class Aim:
         return [text for text in self.prices().values() if _number(text) is None]
 
     def chooser(self, source: "Source", out: Printer) -> "Callable[[Evaluation], Choice]":
-        from rocpr.decisions import costs
+        from rocpr._thresholds import costs
 
-        limits: Limits = {"at_least": _bounds(self.at_least), "at_most": _bounds(self.at_most)}
+        limits: Constraints = {"at_least": _bounds(self.at_least), "at_most": _bounds(self.at_most)}
         limits["confidence"] = self.confidence
         typed = self.prices()
         is_budget = (self.top, self.per, self.share) != (None, None, None)
@@ -81,7 +81,7 @@ class Aim:
             return lambda ev: ev.top(self.top, share=self.share, per=self.per)
         if typed:
             return lambda ev: costs.cheapest(
-                ev.model,
+                ev.sample,
                 {name: _price(text, source, ev) for name, text in typed.items()},
                 None,
                 source.locate,
@@ -98,14 +98,14 @@ class Aim:
         return highest
 
 
-NO_AIM = Aim()
+NO_GOAL = GoalOptions()
 
 
 def threshold(
     files: Files,
     /,
     *,
-    aim: Aim = NO_AIM,
+    aim: GoalOptions = NO_GOAL,
     resamples: int | None = None,
     level: Level = 0.95,
     seed: Seed = 0,
@@ -122,12 +122,12 @@ def threshold(
         output: Write the rows to this .csv, .tsv, .parquet or .json file, with a column that says which are flagged.
         flag_column: The name of that column, by default flagged. With several scores, each one's name is added to it.
     """
-    from rocpr.decisions.advice import Advice
-    from rocpr.evaluation.summary import describe, facts
-    from rocpr.files.flagged import write_flagged
-    from rocpr.inference.bootstrap import check_draws
-    from rocpr.inputs.masses import check_share
-    from rocpr.outputs import check_output
+    from rocpr._base.outputs import check_output
+    from rocpr._inference.bootstrap import check_draws
+    from rocpr._inputs.masses import check_share
+    from rocpr._io.flagged import write_flagged
+    from rocpr._results.summary import describe, facts
+    from rocpr._thresholds.advice import Advice
 
     if flag_column and not output:
         raise InputError("--flag-column names a column of the file that -o writes. Add -o, or leave it out.")
@@ -182,7 +182,7 @@ def threshold(
         blocks: list[Block] = [] if is_split else [describe(subjects.models[0])]
         blocks.append(f"Goal: {choices[0].rule}{f', in each {group} or class by itself' * is_split}.")
         for which, ev, advice in advised:
-            sign = "<=" if ev.count_table.basis.lower_is_positive else ">="
+            sign = "<=" if ev.count_table.weighting.lower_is_positive else ">="
             score = (
                 "its score"
                 if subjects.has_classes
@@ -224,7 +224,7 @@ def _number(text: str) -> float | None:
 def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
     if (price := _number(text)) is not None:
         return price
-    if ev.model.require_rows("a cost for each row")[1].part_of is not None:
+    if ev.sample.require_rows("a cost for each row")[1].source.part_of is not None:
         raise InputError(
             "costs from a column go with one threshold for all rows. Give a number, or leave out --by and --fold."
         )
@@ -232,7 +232,7 @@ def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
     return source.read({name: "number"}).get_column(name)
 
 
-def _usual_goal(ev: "Evaluation", limits: "Limits", out: Printer) -> str:
+def _usual_goal(ev: "Evaluation", limits: "Constraints", out: Printer) -> str:
     """With limits, the other side of the trade-off. Without, a measure that suits how rare the positives are."""
     from rocpr.measures import lookup
 
@@ -251,14 +251,14 @@ def _usual_goal(ev: "Evaluation", limits: "Limits", out: Printer) -> str:
 def _outlook(
     ev: "Evaluation", choice: "Choice", resamples: int | None, level: float, seed: int, out: Printer
 ) -> "Outlook | None":
-    from rocpr.decisions.outlook import affordable_resamples
+    from rocpr._thresholds.outlook import affordable_resamples
 
     if math.isnan(choice.threshold):
         return None
     if resamples is not None:
         return ev.outlook(choice, resamples=resamples, level=level, seed=seed) if resamples else None
     assert choice.goal is not None
-    if quick := affordable_resamples(ev.model, choice.goal):
+    if quick := affordable_resamples(ev.sample, choice.goal):
         return ev.outlook(choice, resamples=quick, level=level, seed=seed)
     out.note([f"Figures for new data would be slow on {plural(ev.rows, 'row')}. For them, add --resamples 200."])
     return None

@@ -1,5 +1,5 @@
 """One self-contained HTML page about a result."""
 
-from rocpr.report.page import write
+from rocpr.report._page import write
 
 __all__ = ["write"]

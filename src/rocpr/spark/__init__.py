@@ -7,17 +7,17 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, overload
 
-from rocpr.errors import InputError
+from rocpr._base.errors import InputError
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from pyspark.sql import DataFrame
 
-    from rocpr.evaluation.evaluate import Evaluation
-    from rocpr.groups.evaluate import Groups
-    from rocpr.inputs.rows import Missing
-    from rocpr.inputs.slices import Period
+    from rocpr._inputs.options import Missing
+    from rocpr._inputs.slices import Period
+    from rocpr._results.evaluation import Evaluation
+    from rocpr._results.groups import Groups
 
 __all__ = ["evaluate"]
 
@@ -53,22 +53,25 @@ def evaluate(  # type: ignore[misc]
     """
     if find_spec("pyspark") is None:
         raise InputError("rocpr.spark needs PySpark. In your clone of rocpr, run: pip install '.[spark]'")
-    from rocpr.inputs.rows import prepare
-    from rocpr.spark import columns, counting
-    from rocpr.streaming.census import Census
-    from rocpr.streaming.tally import evaluations_of
+    from rocpr._inputs.prepare import prepare
+    from rocpr._streaming.counts import evaluations_of
+    from rocpr._streaming.metadata import BatchMetadata
+    from rocpr.spark import _columns as columns
+    from rocpr.spark import _counting as counting
 
     keys = () if by is None else (by,) if isinstance(by, str) else tuple(by)
     if not keys and (by is not None or period is not None):
         raise InputError("slices need a column: name one or more with by=.")
-    rules = Census(positive, bool(lower_is_positive), bool(one_vs_rest), missing)
-    prepare([], {}, prevalence=prevalence, partial=True, **rules.rules())  # bad options are refused before any job
+    rules = BatchMetadata(positive, bool(lower_is_positive), bool(one_vs_rest), missing)
+    prepare(
+        [], {}, rules.rules()._replace(prevalence=prevalence), partial=True
+    )  # bad options are refused before any job
     names = {"label": label, "score": score, "weights": weights, "counts": counts}
     selection = columns.select(frame, names, keys, positive)
     counted = counting.Counted(selection, rules)
-    overall = evaluations_of({score: counted.table(counted.census.basis(prevalence))}, counted.census)[0]
+    overall = evaluations_of({score: counted.table(counted.metadata.weighting(prevalence))}, counted.metadata)[0]
     if not keys:
         return overall
-    from rocpr.spark.groups import SparkGroups
+    from rocpr.spark._groups import SparkGroups
 
     return SparkGroups(selection, overall, period, counted.checksum)

@@ -1,0 +1,1 @@
+"""Errors, types, formatting, progress and atomic writes, which every layer uses."""

@@ -1,0 +1,113 @@
+"""From a value and its variance, or from resamples, to the two ends of an interval."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from rocpr._base.types import FloatArray, Masses
+from rocpr._metrics.registry import Metric
+
+Ends = tuple[Any, Any]
+"""The low and the high end of an interval, or of each of many."""
+
+PRIOR_ROWS = 5
+"""How many rows' worth of trust a typical variance gets beside the observed one. Set by the coverage study."""
+
+
+_MOST_PULL = 6
+
+
+def wald(value: Any, se: Any, critical: Any, limits: tuple[float, float]) -> Ends:
+    return np.clip(value - critical * se, *limits), np.clip(value + critical * se, *limits)
+
+
+def logit(value: Any, se: Any, critical: Any, limits: tuple[float, float]) -> Ends:
+    """Symmetric on the log odds of the value's place within `limits`, or on its logarithm if it has no top."""
+    floor, top = limits
+    with np.errstate(all="ignore"):
+        if floor == -np.inf:
+            return wald(value, se, critical, limits)
+        rise = np.subtract(value, floor)
+        if top == np.inf:
+            return floor + rise * np.exp(-critical * se / rise), floor + rise * np.exp(critical * se / rise)
+        odds_against = (top - value) / rise
+        widening = np.exp(np.minimum(critical * se * (top - floor) / (rise * (top - value)), 700))
+        return floor + (top - floor) / (1 + odds_against * widening), floor + (top - floor) / (
+            1 + odds_against / widening
+        )
+
+
+def shrunk_variance(metric: Metric, value: Any, parts: Masses, sizes: Masses) -> Any:
+    """A variance from few rows, drawn towards the one that is typical of this value.
+
+    A small sample that happens to hold no badly ranked positive gives both too high a value and too low a
+    variance. Typical variances are Newcombe's (2006) for ROC AUC, and binomial for the rest (Boyd et al. 2013).
+    """
+    floor, top = metric.bounds
+    share = (value - floor) / (top - floor)
+    binomial = share * (1 - share) * (top - floor) ** 2
+    if metric.name in ("roc_auc", "gini") and metric.reach == (1, 1):
+        per_row = binomial * ((1 - share) / (2 - share) + share / (1 + share)) / 2
+        estimands = [
+            (size * part + PRIOR_ROWS * per_row / size) / (size + PRIOR_ROWS)
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+        return estimands[0] + estimands[1]
+    size = sizes[0] if metric.reach == (1, 1) else rows_behind(metric, sizes)
+    observed, trust = parts[0] + parts[1], PRIOR_ROWS / (size + PRIOR_ROWS)
+    # Near no skill the binomial variance is far too large, so its pull is limited.
+    return (1 - trust) * observed + trust * np.minimum(binomial / size, _MOST_PULL * observed)
+
+
+def rows_behind(metric: Metric, sizes: Masses) -> Any:
+    if metric.is_row_mean:
+        return sizes[0] + sizes[1]
+    return np.minimum(sizes[0] * metric.reach[0], sizes[1] * metric.reach[1])
+
+
+def zero_variance_interval(value: Any, rows: Any, level: float, limits: tuple[float, float]) -> Ends:
+    """For a sample that shows no variation: allow for the largest share of contrary rows that it could have missed.
+
+    For a ROC AUC of 1 this is exact and assumes nothing: `rows` disjoint pairs are all in order with
+    probability at most AUC ** rows.
+    """
+    missed = 1 - ((1 - level) / 2) ** (1 / rows)
+    return value - missed * (value - limits[0]), value + missed * (limits[1] - value)
+
+
+def wilson(share: Any, size: Any, critical: float) -> Ends:
+    pull = critical**2 / size
+    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + sign * reach) / (1 + pull) for sign in (-1, 1))
+    return np.where(share > 0, low, 0.0), np.where(share < 1, high, 1.0)
+
+
+def clopper_pearson(share: float, size: float, level: float) -> Ends:
+    from scipy.special import betaincinv
+
+    part, rest, tail = share * size, (1 - share) * size, (1 - level) / 2
+    return betaincinv(part, rest + 1, tail) if share > 0 else 0.0, betaincinv(
+        part + 1, rest, 1 - tail
+    ) if share < 1 else 1.0
+
+
+def percentiles(draws: FloatArray, shares: Any) -> Ends:
+    # Interpolating next to an infinite draw would give NaN.
+    low, high = np.quantile(draws, shares, method="linear" if np.isfinite(draws).all() else "nearest")
+    return low, high
+
+
+def bca_shares(draws: FloatArray, value: float, acceleration: float) -> Callable[[float], float]:
+    """Which percentile of the draws stands for each nominal one, given their bias and skew (Efron 1987)."""
+    normal = NormalDist()
+    is_tied = np.isclose(draws, value, rtol=1e-12, atol=0)
+    below = (np.count_nonzero((draws < value) & ~is_tied) + np.count_nonzero(is_tied) / 2) / len(draws)
+    bias = normal.inv_cdf(min(max(below, 0.5 / len(draws)), 1 - 0.5 / len(draws)))
+
+    def share(nominal: float) -> float:
+        shifted = bias + normal.inv_cdf(nominal)
+        return normal.cdf(bias + shifted / max(1 - acceleration * shifted, 1e-9))
+
+    return share

@@ -1,0 +1,1 @@
+"""Logistic regression: its terms, its solver, its coefficients and its folds."""

@@ -1,0 +1,213 @@
+"""One unpenalised logistic regression, and what can go wrong with it: collinear columns and separation.
+
+scikit-learn stops when the gradient is small, which it also becomes while a coefficient runs off to infinity.
+So its answer is tested with a Newton step. A step that moves no row's log-odds proves that the maximum exists
+and has been reached. Otherwise a linear programme finds the rows that can be separated (Albert and Anderson
+1984), and if there are none, Newton steps finish the fit. With many rows, or a fit to similar rows at hand, a
+few such steps from a cheaper start are tried first.
+"""
+
+import contextlib
+import warnings
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.linalg import null_space, solve_triangular
+from scipy.optimize import linprog
+from scipy.special import expit, log_expit
+
+from rocpr._base.errors import InputError
+from rocpr._base.types import Array, BoolArray, FloatArray
+from rocpr._kernels import threads
+
+Separation = Literal["perfect", "quasi"] | None
+
+_NEGLIGIBLE = 1e-7
+_CERTAIN = 12.0
+_FEW_STEPS, _MOST_STEPS = 8, 200
+_SAFE_MOVE = 0.5
+_ROWS_FOR_A_START, _ROWS_IN_CACHE = 100_000, 8192
+_TOO_EXTREME = "the fit does not converge. Look for extreme values or weights, and cap them or take logs."
+
+
+class Solution(NamedTuple):
+    coefficients: FloatArray
+    """Zero for a column that is not `used`. Under separation, where the search stopped."""
+    used: BoolArray
+    """The columns that are not combinations of earlier ones."""
+    separated: BoolArray
+    """The rows whose class the columns give away."""
+
+    def separation(self) -> Separation:
+        return "perfect" if self.separated.all() else "quasi" if self.separated.any() else None
+
+    def probabilities(self, matrix: FloatArray) -> FloatArray:
+        """Under separation log-odds are huge, so they are drawn in, or rounding would tie their rows at 1."""
+        log_odds = matrix @ self.coefficients
+        if self.separated.any():
+            moderate = log_odds.clip(-_CERTAIN, _CERTAIN)
+            log_odds = moderate + np.arcsinh(log_odds - moderate)
+        return np.asarray(expit(log_odds))
+
+
+def solve(matrix: FloatArray, is_positive: BoolArray, masses: FloatArray, near: Solution | None = None) -> Solution:
+    """Maximise the likelihood. The first column must be the intercept's. `near` is the solution for similar rows."""
+    used = independent_columns(matrix)
+    columns, masses = matrix[:, used], masses / masses.mean()
+    signed = np.where(is_positive, 1.0, -1.0)[:, None] * columns
+    separated, some = np.zeros(len(matrix), bool), slice(None, None, len(matrix) // _ROWS_FOR_A_START + 1)
+    found = None
+    if near is not None and not near.separated.any():
+        found = _newton(signed, masses, near.coefficients[used], _FEW_STEPS)
+    elif some.step > 1 and 0 < is_positive[some].mean() < 1:
+        with contextlib.suppress(np.linalg.LinAlgError):  # a rare level may be in none of these rows
+            found = _newton(signed, masses, _estimate(columns[some], is_positive[some], masses[some]), _FEW_STEPS)
+    if found is None:
+        start = _estimate(columns, is_positive, masses)
+        if (found := _newton(signed, masses, start, 1)) is None:
+            separated = _separable_rows(signed)
+            found = start if separated.any() else _newton(signed, masses, start, _MOST_STEPS)
+    if found is None:
+        raise InputError(_TOO_EXTREME)
+    coefficients = np.zeros(len(used))
+    coefficients[used] = found
+    return Solution(coefficients, used, separated)
+
+
+def _newton(signed: FloatArray, masses: FloatArray, found: FloatArray, most_steps: int) -> FloatArray | None:
+    """The maximum, or None if this many steps do not reach it."""
+    for _ in range(most_steps):
+        margins = signed @ found
+        step = _newton_step(signed, masses, margins)
+        moves = abs(signed @ step)
+        if (moves <= _NEGLIGIBLE * (1 + abs(margins))).all():
+            return found + step
+        # A step that moves no row far cannot overshoot, and checking costs as much as the step did.
+        found = found + (step if moves.max() < _SAFE_MOVE else _downhill(signed, masses, found, np.nan_to_num(step)))
+    return None
+
+
+def independent_columns(matrix: FloatArray) -> BoolArray:
+    """The columns that are not combinations of earlier ones."""
+    small = _triangle(_unit_rows(matrix))
+    used, basis = np.zeros(matrix.shape[1], bool), np.empty((len(small), 0))
+    for place, column in enumerate(small.T):
+        rest = column - basis @ (basis.T @ column)
+        rest -= basis @ (basis.T @ rest)  # twice, as once leaves rounding error along the basis
+        if np.linalg.norm(rest) > _NEGLIGIBLE * np.linalg.norm(column):
+            used[place], basis = True, np.column_stack([basis, rest / np.linalg.norm(rest)])
+    return used
+
+
+def partners(matrix: FloatArray, used: BoolArray, column: int) -> list[int]:
+    """The used columns, other than the intercept, of which `column` is a combination."""
+    shares = np.linalg.lstsq(matrix[:, used], matrix[:, column])[0]
+    return [int(place) for place in used.nonzero()[0][abs(shares) > 1e-6] if place]
+
+
+def unbounded(matrix: FloatArray, solution: Solution, combinations: FloatArray) -> BoolArray:
+    """Which `combinations` of the coefficients the rows that are not separated leave undetermined."""
+    if solution.separated.all() or not solution.separated.any():
+        return np.full(len(combinations), solution.separated.any())
+    free = null_space(_triangle(_unit_rows(matrix[~solution.separated][:, solution.used])), _NEGLIGIBLE)
+    wanted = combinations[:, solution.used]
+    return np.asarray(np.linalg.norm(wanted @ free, axis=1) > 1e-6 * np.linalg.norm(wanted, axis=1))
+
+
+def covariance(
+    matrix: FloatArray,
+    is_positive: BoolArray,
+    solution: Solution,
+    weights: FloatArray | None,
+    counts: FloatArray,
+    cluster: Array | None,
+) -> FloatArray:
+    """The inverse information, or with weights or clusters the sandwich estimate (Binder 1983).
+
+    Separated rows carry no information, so it holds only for coefficients that are not `unbounded`.
+    """
+    overlap, whole = ~solution.separated, np.zeros((matrix.shape[1],) * 2)
+    if not overlap.any():
+        return whole
+    used = solution.used.copy()
+    used[used] = independent_columns(matrix[overlap][:, used])
+    columns, log_odds = matrix[:, used], matrix @ solution.coefficients
+    weight = overlap * (1.0 if weights is None else weights / weights.mean())
+    root = _information_root(columns, weight * counts, log_odds)
+    half = solve_triangular(root, np.eye(len(root)))
+    if weights is not None or cluster is not None:
+        pulls = (weight * (is_positive - expit(log_odds)))[:, None] * columns
+        if cluster is None:
+            pulls, units = pulls * np.sqrt(counts)[:, None], counts.sum()
+        else:
+            pulls = np.column_stack([np.bincount(cluster, pull * counts) for pull in pulls.T])
+            units = len(np.unique(cluster))
+        half = half @ half.T @ _triangle(pulls).T * np.sqrt(units / (units - 1))
+    whole[np.ix_(used, used)] = half @ half.T
+    return whole
+
+
+def _estimate(columns: FloatArray, is_positive: BoolArray, masses: FloatArray) -> FloatArray:
+    from sklearn.linear_model import LogisticRegression
+
+    # On uncorrelated columns of one size, the solver is not troubled by features that are nearly collinear.
+    to_columns = np.linalg.inv(_triangle(columns * np.sqrt(masses / len(masses))[:, None]))
+    model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10, max_iter=_MOST_STEPS)
+    with warnings.catch_warnings(action="ignore"):  # `solve` judges convergence, and names the cause
+        model.fit(columns @ to_columns, is_positive, sample_weight=masses)
+    return np.asarray(to_columns @ model.coef_[0])
+
+
+def _information_root(columns: FloatArray, masses: FloatArray, log_odds: FloatArray) -> FloatArray:
+    root_odds = np.exp(-abs(log_odds) / 2)
+    return _triangle(columns * (np.sqrt(masses) * root_odds / (1 + root_odds**2))[:, None])
+
+
+def _newton_step(signed: FloatArray, masses: FloatArray, margins: FloatArray) -> FloatArray:
+    """NaN if the rows that are not yet certain do not determine a step."""
+    root = _information_root(signed, masses, margins)
+    if (abs(root.diagonal()) < 1e-100).any():
+        return np.full(signed.shape[1], np.nan)
+    return solve_triangular(root, solve_triangular(root, (masses * expit(-margins)) @ signed, trans="T"))
+
+
+def _downhill(signed: FloatArray, masses: FloatArray, start: FloatArray, step: FloatArray) -> FloatArray:
+    """The step, halved until it does not overshoot."""
+    limit = -masses @ log_expit(signed @ start) * (1 + 1e-12)
+    while -masses @ log_expit(signed @ (start + step)) > limit:
+        step = step / 2
+    return step
+
+
+def _separable_rows(signed: FloatArray) -> BoolArray:
+    """The rows that some direction puts on their own side, while it puts no row on the wrong one."""
+    distinct, places = np.unique(_unit_rows(signed), axis=0, return_inverse=True)
+    separated = np.zeros(len(distinct), bool)
+    while len(rest := distinct[~separated]):
+        binding = np.arange(len(rest)) % (len(rest) // 500 + 1) == 0
+        while True:  # few rows decide the answer, so they join the programme only once it has wronged them
+            sides = rest[binding]
+            direction = linprog(-rest.mean(axis=0), -sides, np.zeros(len(sides)), bounds=(-1, 1)).x
+            if direction is None:
+                raise InputError(_TOO_EXTREME)
+            margins = rest @ direction
+            wronged = ((margins < -1e-10) & ~binding).nonzero()[0]
+            if not len(wronged):
+                break
+            binding[wronged[margins[wronged].argsort()[:500]]] = True
+        if not (margins > _NEGLIGIBLE).any():
+            break
+        separated[~separated] = margins > _NEGLIGIBLE
+    return separated[places]
+
+
+def _unit_rows(matrix: FloatArray) -> FloatArray:
+    return np.asarray(matrix / abs(matrix).max(axis=1, keepdims=True))
+
+
+def _triangle(matrix: FloatArray) -> FloatArray:
+    """A small matrix whose columns have the same lengths and angles."""
+    blocks = threads.slices(len(matrix), max(_ROWS_IN_CACHE, 8 * matrix.shape[1]))
+    if len(blocks) > 1:
+        matrix = np.vstack([np.linalg.qr(matrix[rows], mode="r") for rows in blocks])
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

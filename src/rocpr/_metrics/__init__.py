@@ -1,0 +1,1 @@
+"""Formulas of a whole count table, and the registry that names them."""

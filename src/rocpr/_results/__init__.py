@@ -1,0 +1,1 @@
+"""The grid of evaluations, and the views of it that users hold."""

@@ -1,1 +1,0 @@
-"""`Evaluation`, the object that holds one model's results, and the functions that make it."""

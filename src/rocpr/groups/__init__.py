@@ -1,1 +1,0 @@
-"""One model within each slice or fold of the rows."""

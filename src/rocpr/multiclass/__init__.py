@@ -1,1 +1,0 @@
-"""Several classes, each judged against the rest, and averages over them."""
