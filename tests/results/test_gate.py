@@ -8,7 +8,6 @@ import rocpr
 from rocpr._base.errors import InputError
 from rocpr._inputs.options import RowOptions
 from rocpr._inputs.prepare import prepare
-from rocpr._metrics import registry
 from tests.support import binormal
 
 
@@ -65,9 +64,7 @@ def test_no_skill_is_what_random_scores_give(name, where):
     generator = np.random.default_rng(0)
     labels, scores = generator.random(200_000) < 0.2, generator.random(200_000)
     ev = rocpr.Evaluation.of(prepare(labels, {"s": scores}, RowOptions(weights=1 + labels)), "s")
-    assert registry.no_skill_value(ev.figure(name, **where), ev.count_table) == pytest.approx(
-        ev.value(name, **where), abs=0.01
-    )
+    assert ev.estimand(name, where).no_skill() == pytest.approx(ev.value(name, **where), abs=0.01)
 
 
 @pytest.mark.parametrize(("unscored", "status"), [(97, 1), (10, 1), (2, 0)])

@@ -108,13 +108,16 @@ class TextTable(NamedTuple):
         return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
 
     def html(self) -> str:
-        def line(cells: Sequence[str], tag: str) -> str:
-            sides = ["left" if k < self.left else "right" for k in range(len(cells))]
-            marked = (f'<{tag} style="text-align:{s}">{escape(c)}</{tag}>' for s, c in zip(sides, cells, strict=True))
-            return f"<tr>{''.join(marked)}</tr>"
+        def line(cells: Sequence[str], scope: str) -> str:
+            def cell(k: int, text: str) -> str:
+                tag, role = ("td", "") if k and scope == "row" else ("th", f' scope="{scope}"')
+                side = "left" if k < self.left else "right"
+                return f'<{tag}{role} style="text-align:{side}">{escape(printable(text))}</{tag}>'
 
-        body = "".join(line(row, "td") for row in self.rows)
-        return f"<table><thead>{line(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
+            return f"<tr>{''.join(cell(*each) for each in enumerate(cells))}</tr>"
+
+        body = "".join(line(row, "row") for row in self.rows)
+        return f'<table class="grid"><thead>{line(self.header, "col")}</thead><tbody>{body}</tbody></table>'
 
 
 Block = str | TextTable

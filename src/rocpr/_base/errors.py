@@ -10,7 +10,7 @@ from types import FrameType
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 """Whether a message should spell an option as ``--positive Poor`` rather than ``positive='Poor'``."""
 
-_FLAGS = {"weights": "weight", "counts": "count"}
+_FLAGS = {"weights": "weight", "counts": "count", "metrics": "metric"}
 _PACKAGE = str(Path(__file__).parents[1])
 
 

@@ -14,6 +14,8 @@ Array = NDArray[Any]
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.intp]
 BoolArray = NDArray[np.bool_]
+Numbers = float | FloatArray
+"""One number, or one for each table of a batch."""
 Threshold = float | int
 Value = TypeVar("Value")
 
@@ -90,7 +92,7 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         unused = (() if self.resamples else ("resamples", "skipped")) + (() if self.note else ("note",))
-        return {name: value for name, value in asdict(self).items() if name not in unused}
+        return {name: value for name, value in vars(self).items() if name not in unused}
 
     def span(self) -> str:
         """The interval as text."""

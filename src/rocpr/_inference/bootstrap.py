@@ -23,9 +23,9 @@ from rocpr._inputs.rows import Rows
 from rocpr._kernels import threads
 from rocpr._kernels.plain import Cells
 from rocpr._metrics.registry import Metric
-from rocpr._table.counts import CountTable, Table, ends_of_negative_runs, merged
+from rocpr._table.counts import CountTable, Table, Weighting, merged
 
-Statistic = Callable[[list[CountTable]], Any]
+Statistic = Callable[[list[CountTable]], float | FloatArray]
 """From one batch of tables a model, to an array whose last axis is the batch."""
 
 MOST_RESAMPLES = 10_000_000
@@ -40,13 +40,15 @@ def check_draws(resamples: object, seed: object) -> None:
         raise InputError(f"seed must be a whole number, zero or more, not {seed!r}.")
 
 
-def in_batches(draw: Callable[[np.random.Generator, int], Any], resamples: int, seed: int, cells: int) -> FloatArray:
+def in_batches(
+    draw: Callable[[np.random.Generator, int], FloatArray], resamples: int, seed: int, cells: int
+) -> FloatArray:
     """Call `draw(generator, size)` on threads until there are `resamples` results along the last axis."""
     check_draws(resamples, seed)
     batches = threads.slices(resamples, min(max(_BATCH_CELLS // cells, 1), 250))
     with progress("Resampling", resamples) as advance, np.errstate(all="ignore"):
 
-        def run(batch: slice) -> Any:
+        def run(batch: slice) -> FloatArray:
             stream = np.random.SeedSequence(int(seed), spawn_key=(batch.start,))
             results = draw(np.random.Generator(np.random.SFC64(stream)), batch.stop - batch.start)
             advance(batch.stop - batch.start)
@@ -56,18 +58,13 @@ def in_batches(draw: Callable[[np.random.Generator, int], Any], resamples: int, 
 
 
 def ends_for(table: CountTable, metric: Metric | None) -> BoolArray:
-    """The last cell of each run that `figure` cannot tell apart. Fewer cells make resamples quicker."""
+    """The last cell of each run that `metric` cannot tell apart. Fewer cells make resamples quicker."""
     ends = np.ones(len(table), bool)
     if metric is not None and metric.threshold is not None:
         threshold = metric.threshold
         ends[:-1] = np.arange(1, len(table)) == sum(table.map(lambda chunk: chunk.flagged_cells(threshold)))
-    elif metric is not None and metric.ranks_only:
-        positive, negative = table.cells.sums[:2]
-        ends = ends_of_negative_runs(positive)
-        if metric.name == "roc_auc":  # it cannot tell neighbouring positives apart either
-            ends &= ends_of_negative_runs(negative)
-        elif metric.name == "average_precision":  # a negative counts the same tied with the next positive as above it
-            ends[:-1] = positive[:-1] > 0
+    elif metric is not None and metric.runs is not None:
+        ends = metric.runs(*table.cells.sums[:2])
     return ends
 
 
@@ -123,7 +120,7 @@ class Resampler:
         tables = [sample.table.in_memory("the bootstrap") for sample in samples]
         ends = [ends_for(table, metric) for table, metric in zip(tables, metrics, strict=True)]
         self.cells = [merged(table.cells, each) for table, each in zip(tables, ends, strict=True)]
-        self._bases = [replace(table.weighting, weighted=False) for table in tables]
+        self._weightings = [replace(table.weighting, weighted=False) for table in tables]
         self._matrices: list[Any] = []
         first = samples[0]
         if shared is None and not first.table.weighting.weighted and not first.is_clustered and amounts is None:
@@ -133,7 +130,7 @@ class Resampler:
             shared = shared or Shared(first.require_rows("the bootstrap of weighted or clustered rows")[1], [None])
             strata = self._from_rows(samples, ends, shared, amounts)
             if stratified:
-                self._bases = [_at_own_prevalence(table) for table in tables]
+                self._weightings = [_at_own_prevalence(table) for table in tables]
         self._stratum_of = strata if stratified else np.zeros_like(strata)
         self._strata = [self._stratum(number) for number in np.unique(self._stratum_of)]
 
@@ -178,7 +175,7 @@ class Resampler:
         masses = [matrix @ draws.T for matrix in self._matrices] or [draws.T]
         return [
             CountTable(Cells(cells.scores, each.reshape(2, len(cells.scores), len(draws))), weighting)
-            for each, cells, weighting in zip(masses, self.cells, self._bases, strict=True)
+            for each, cells, weighting in zip(masses, self.cells, self._weightings, strict=True)
         ]
 
     def amounts(self, draws: FloatArray) -> FloatArray:
@@ -193,10 +190,10 @@ class Resampler:
         """The statistic of each resample, along the last axis: NaN where a resample lacks a class."""
         return self.each(lambda draws: self._apply(statistic, draws), resamples, seed)
 
-    def each(self, work: Callable[[FloatArray], Any], resamples: int, seed: int) -> FloatArray:
+    def each(self, work: Callable[[FloatArray], FloatArray], resamples: int, seed: int) -> FloatArray:
         """What `work` makes of each batch of draws, joined along the last axis."""
 
-        def draw(generator: np.random.Generator, size: int) -> Any:
+        def draw(generator: np.random.Generator, size: int) -> FloatArray:
             draws = np.zeros((size, len(self.sizes)))
             for stratum in self._strata:
                 stratum.draw(generator, draws)
@@ -235,6 +232,6 @@ class Resampler:
         return float((repeats * gaps**3).sum() / (6 * spread**1.5)) if spread > 0 else 0.0
 
 
-def _at_own_prevalence(table: Table) -> Any:
+def _at_own_prevalence(table: Table) -> Weighting:
     is_usable = 1e-300 < table.prevalence < 1 - 1e-12
     return replace(table.weighting, prevalence=float(table.prevalence) if is_usable else None)

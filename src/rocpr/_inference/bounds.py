@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
-from rocpr._base.types import FloatArray, Masses
+from rocpr._base.types import FloatArray, Masses, Numbers
 from rocpr._metrics.registry import Metric
 
-Ends = tuple[Any, Any]
+Ends = tuple[Numbers, Numbers]
 """The low and the high end of an interval, or of each of many."""
 
 PRIOR_ROWS = 5
@@ -19,11 +18,11 @@ PRIOR_ROWS = 5
 _MOST_PULL = 6
 
 
-def wald(value: Any, se: Any, critical: Any, limits: tuple[float, float]) -> Ends:
+def wald(value: Numbers, se: Numbers, critical: Numbers, limits: tuple[float, float]) -> Ends:
     return np.clip(value - critical * se, *limits), np.clip(value + critical * se, *limits)
 
 
-def logit(value: Any, se: Any, critical: Any, limits: tuple[float, float]) -> Ends:
+def logit(value: Numbers, se: Numbers, critical: Numbers, limits: tuple[float, float]) -> Ends:
     """Symmetric on the log odds of the value's place within `limits`, or on its logarithm if it has no top."""
     floor, top = limits
     with np.errstate(all="ignore"):
@@ -39,7 +38,7 @@ def logit(value: Any, se: Any, critical: Any, limits: tuple[float, float]) -> En
         )
 
 
-def shrunk_variance(metric: Metric, value: Any, parts: Masses, sizes: Masses) -> Any:
+def shrunk_variance(metric: Metric, value: Numbers, parts: Masses, sizes: Masses) -> Numbers:
     """A variance from few rows, drawn towards the one that is typical of this value.
 
     A small sample that happens to hold no badly ranked positive gives both too high a value and too low a
@@ -48,26 +47,26 @@ def shrunk_variance(metric: Metric, value: Any, parts: Masses, sizes: Masses) ->
     floor, top = metric.bounds
     share = (value - floor) / (top - floor)
     binomial = share * (1 - share) * (top - floor) ** 2
-    if metric.name in ("roc_auc", "gini") and metric.reach == (1, 1):
+    if metric.kind == "concordance" and metric.reach == (1, 1):
         per_row = binomial * ((1 - share) / (2 - share) + share / (1 + share)) / 2
-        estimands = [
+        shrunk = [
             (size * part + PRIOR_ROWS * per_row / size) / (size + PRIOR_ROWS)
             for part, size in zip(parts, sizes, strict=True)
         ]
-        return estimands[0] + estimands[1]
+        return shrunk[0] + shrunk[1]
     size = sizes[0] if metric.reach == (1, 1) else rows_behind(metric, sizes)
     observed, trust = parts[0] + parts[1], PRIOR_ROWS / (size + PRIOR_ROWS)
     # Near no skill the binomial variance is far too large, so its pull is limited.
     return (1 - trust) * observed + trust * np.minimum(binomial / size, _MOST_PULL * observed)
 
 
-def rows_behind(metric: Metric, sizes: Masses) -> Any:
-    if metric.is_row_mean:
+def rows_behind(metric: Metric, sizes: Masses) -> Numbers:
+    if metric.kind == "row mean":
         return sizes[0] + sizes[1]
     return np.minimum(sizes[0] * metric.reach[0], sizes[1] * metric.reach[1])
 
 
-def zero_variance_interval(value: Any, rows: Any, level: float, limits: tuple[float, float]) -> Ends:
+def zero_variance_interval(value: Numbers, rows: Numbers, level: float, limits: tuple[float, float]) -> Ends:
     """For a sample that shows no variation: allow for the largest share of contrary rows that it could have missed.
 
     For a ROC AUC of 1 this is exact and assumes nothing: `rows` disjoint pairs are all in order with
@@ -77,7 +76,7 @@ def zero_variance_interval(value: Any, rows: Any, level: float, limits: tuple[fl
     return value - missed * (value - limits[0]), value + missed * (limits[1] - value)
 
 
-def wilson(share: Any, size: Any, critical: float) -> Ends:
+def wilson(share: Numbers, size: Numbers, critical: float) -> Ends:
     pull = critical**2 / size
     reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = ((share + pull / 2 + sign * reach) / (1 + pull) for sign in (-1, 1))
@@ -93,7 +92,7 @@ def clopper_pearson(share: float, size: float, level: float) -> Ends:
     ) if share < 1 else 1.0
 
 
-def percentiles(draws: FloatArray, shares: Any) -> Ends:
+def percentiles(draws: FloatArray, shares: list[float]) -> Ends:
     # Interpolating next to an infinite draw would give NaN.
     low, high = np.quantile(draws, shares, method="linear" if np.isfinite(draws).all() else "nearest")
     return low, high

@@ -7,11 +7,10 @@ allow for a fraction of one more sampled negative, scored above every row. The f
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from rocpr._base.types import PerClass
+from rocpr._base.types import Numbers, PerClass
 from rocpr._inference.variance import kish_sizes
 from rocpr._kernels.plain import Cells
 from rocpr._metrics.registry import Metric
@@ -23,7 +22,7 @@ IN_DIFFERENCES = 0.1
 
 
 class _WithNegativeOnTop(Table):
-    def __init__(self, table: Table, mass: Any) -> None:
+    def __init__(self, table: Table, mass: Numbers) -> None:
         self.table, self.mass, self.weighting, self.totals = table, mass, table.weighting, table.totals
 
     def map(self, work: Callable[[Chunk], Result]) -> list[Result]:
@@ -37,9 +36,9 @@ class _WithNegativeOnTop(Table):
         return self.table.map(lowered)
 
 
-def downsampling_bias(table: Table, metric: Metric, fraction: float) -> Any:
+def downsampling_bias(table: Table, metric: Metric, fraction: float) -> Numbers:
     """How far the figure falls with that negative: zero unless negatives weigh more than positives."""
-    if not metric.name.startswith(("average_precision", "pr_auc")):
+    if metric.kind != "precision":
         return 0.0
     positive, negative = (mass / size for mass, size in zip(table.totals, kish_sizes(table), strict=True))
     excess = negative - positive / table.weighting.negative_factor(table.totals)
@@ -49,6 +48,6 @@ def downsampling_bias(table: Table, metric: Metric, fraction: float) -> Any:
     return np.maximum(metric.value(table) - lowered, 0)
 
 
-def lowered(low: Any, value: Any, table: Table, metric: Metric) -> Any:
+def lowered(low: Numbers, value: Numbers, table: Table, metric: Metric) -> Numbers:
     """An interval's low end, cut in the proportion that the figure would be."""
     return low * (1 - downsampling_bias(table, metric, IN_INTERVALS) / np.maximum(np.abs(value), 1e-300))

@@ -1,205 +1,184 @@
-"""Confidence intervals for any figure of one model."""
+"""The one interval engine: from any `Estimand` to its standard error and its interval."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from rocpr._base.errors import InputError, option, plural, unknown, warn
+from rocpr._base.errors import InputError, option
 from rocpr._base.types import Estimate, FloatArray, Masses, PerClass
 from rocpr._inference import at_threshold, bounds, downsampling, variance
-from rocpr._inference.bootstrap import Resampler, Statistic, check_draws
+from rocpr._inference.estimand import Estimand, JointBootstrap
+from rocpr._inference.options import IntervalOptions, Method
 from rocpr._inference.variance import ScoredSample, critical_value
-from rocpr._inputs.masses import check_share
 from rocpr._metrics.registry import Metric
 from rocpr._table.counts import CountTable, Table
 
-Method = Literal["adjusted-logit", "logit", "delong", "wald", "wilson", "exact", "jeffreys", "bootstrap", "bca"]
-RESAMPLES = 2000
-FEW_ROWS = 10
-
+FOR_MEANS = ("logit", "delong", "wald", "bootstrap", "bca")
+FROM_DRAWS = ("bootstrap", "bca")
 NO_VARIATION = (
     "the estimated variance is zero, as when the classes are perfectly separated or all scores are tied. "
     "That is not certainty, so the interval allows for contrary rows that a sample of this size could have missed"
 )
 
 
-def default_method(table: Table, metric: Metric) -> Method:
-    if metric.measure is not None:
-        return "wilson" if at_threshold.is_plain_proportion(table, metric.measure) else "jeffreys"
-    is_area = metric.name.startswith(("roc_auc", "gini", "average_precision", "pr_auc"))
-    return "adjusted-logit" if is_area else "bootstrap"
+class Sampling(NamedTuple):
+    """How an estimand varies from sample to sample."""
+
+    estimate: Estimate
+    """Its value and standard error, with no interval yet."""
+    parts: Masses
+    """For one curve: each class's part of the variance, were the rows independent."""
+    design_effect: float = 1.0
+    percentiles: Callable[[float], bounds.Ends] | None = None
+    """For the methods that read it off the resamples: the interval at a given level."""
 
 
-def check_method(method: str, known: tuple[str, ...]) -> Any:
-    method = {"percentile": "bootstrap", "clopper-pearson": "exact"}.get(method, method)
-    if method not in known:
-        raise unknown("method", method, known)
-    return method
-
-
-def named_for(metric: Metric, method: str) -> Any:
-    """The plain interval is DeLong's only for ROC AUC."""
-    return "wald" if method == "delong" and metric.name not in ("roc_auc", "gini") else method
-
-
-def estimate(
-    sample: ScoredSample,
-    metric: Metric,
-    *,
-    method: Method | None = None,
-    level: float = 0.95,
-    resamples: int = RESAMPLES,
-    stratified: bool = True,
-    seed: int = 0,
-) -> Estimate:
-    """The figure and its interval. What a reader should know of it is in the note; nothing warns."""
-    level = check_share(level, "level", 0.95)
-    check_draws(resamples, seed)
-    method = default_method(sample.table, metric) if method is None else check_method(method, get_args(Method))
-    method = named_for(metric, method)
-    sample.require_enough()
-    value = float(metric.value(sample.table))
-    if math.isnan(value):
-        raise InputError(f"{metric.display} is undefined here, so it has no interval. Choose another threshold.")
-    blank = Estimate(value, math.nan, math.nan, math.nan, level, method)
-    if method in ("wilson", "exact", "jeffreys"):
-        return _from_counts(sample, metric, blank, stratified, seed)
-
-    if method in ("bootstrap", "bca") or metric.influence is None or not stratified:
-        resampler = Resampler([sample], [metric], stratified)
-        blank, draws = resampled(blank, resampler, lambda tables: metric.value(tables[0]), resamples, seed)
-        parts: Masses = PerClass(blank.se**2, 0.0)
-        effect = 1.0
-        if few := few_rows(sample):
-            blank = replace(blank, note=f"{few}: the bootstrap interval is unreliable. {blank.note}".strip(". "))
+def sampling(estimand: Estimand, value: float, method: str, options: IntervalOptions) -> Sampling:
+    """By the metric's influence function if it has one and the method allows, and otherwise by the bootstrap."""
+    blank = Estimate(value, math.nan, math.nan, math.nan, options.level, method)
+    metric, curve = estimand.metric, estimand.curve
+    if method in FROM_DRAWS or metric.influence is None or not options.stratified:
+        return _resampled(estimand, blank, options)
+    if curve is None:
+        whole = variance.covariance(estimand.rows, [estimand.influence()], estimand.strata)[0, 0]
+        parts: Masses = PerClass(whole, 0.0)
     else:
-        table = sample.table.condensed() if metric.ranks_only and not sample.is_clustered else sample.table
-        influence = metric.influence(table)
-        parts = variance.class_variances(table, influence)
-        whole = variance.variance(sample, influence) if sample.is_clustered else parts[0] + parts[1]
-        effect = whole / (parts[0] + parts[1]) if whole > 0 else 1.0
-        blank = replace(blank, se=math.sqrt(max(whole, 0)))
+        table = curve.table.condensed() if metric.runs and not curve.is_clustered else curve.table
+        parts = variance.class_variances(table, influence := metric.influence(table))
+        whole = variance.variance(curve, influence) if curve.is_clustered else sum(parts)
+    return Sampling(replace(blank, se=math.sqrt(max(whole, 0))), parts, whole / sum(parts) if whole > 0 else 1.0)
 
-    floor, top = metric.bounds
-    if blank.se <= 1e-12 * abs(value) or value in metric.bounds:
-        if metric.measure is not None:
-            counted = _from_counts(
-                sample, metric, replace(blank, method=default_method(sample.table, metric)), stratified, seed
-            )
-            return replace(counted, note=NO_VARIATION)
-        rows = bounds.rows_behind(metric, sample.effective_sizes)
-        if math.isinf(top - floor):
-            raise InputError(f"{metric.display} is {value} and does not vary in these rows, so it has no interval.")
-        low, high = bounds.zero_variance_interval(value, rows, level, metric.bounds)
-        low = downsampling.lowered(low, value, sample.table, metric)
-        return with_ends(replace(blank, se=0.0, note=NO_VARIATION), (low, high))
 
-    critical = critical_value(level, np.inf if method in ("delong", "wald") else sample.degrees_of_freedom)
+def _resampled(estimand: Estimand, blank: Estimate, options: IntervalOptions) -> Sampling:
+    bootstrap, resamples = JointBootstrap([estimand], options.stratified), options.resamples
+    draws = bootstrap.resampler.run(bootstrap.values, resamples, options.seed)
+    draws = draws[~np.isnan(draws)]
+    if len(draws) < 10:
+        raise InputError(f"only {len(draws)} of {resamples:,} resamples give a value. Collect more data.")
+    notes = []
+    if estimand.curve is not None and (few := estimand.few_rows()):
+        notes.append(f"{few}: the bootstrap interval is unreliable")
+    if skipped := resamples - len(draws):
+        notes.append(f"{skipped:,} of {resamples:,} resamples lacked a class or left it undefined, and were set aside")
+
+    def percentiles(level: float) -> bounds.Ends:
+        shares = [(1 - level) / 2, (1 + level) / 2]
+        if blank.method == "bca":
+            skew = bootstrap.resampler.acceleration(bootstrap.values, options.seed)
+            shares = list(map(bounds.bca_shares(draws, blank.value, skew), shares))
+        return bounds.percentiles(draws, shares)
+
+    se = float(draws.std(ddof=1)) if np.isfinite(draws).all() else math.inf
+    found = replace(blank, se=se, resamples=resamples, skipped=skipped, note=". ".join(notes))
+    return Sampling(found, PerClass(se**2, 0.0), 1.0, percentiles if blank.method in FROM_DRAWS else None)
+
+
+def estimate(estimand: Estimand, options: IntervalOptions) -> Estimate:
+    """The value and its interval. What a reader should know of it is in the note; nothing warns."""
+    estimand.require_enough()
+    metric, curve, level = estimand.metric, estimand.curve, options.level
+    if curve is not None:
+        method = options.method_among(get_args(Method), _default_method(curve.table, metric))
+    elif options.stratified:
+        method = options.method_among(FOR_MEANS, "logit")
+    else:
+        raise InputError(f"{option('stratified', False)} is for one curve, not a mean of several. Leave it out.")
+    method = "wald" if method == "delong" and metric.kind != "concordance" else method
+    if math.isnan(value := estimand.value()):
+        raise InputError(f"{metric.title} is undefined here, so it has no interval. Choose another threshold.")
+    if curve is not None and method in ("wilson", "exact", "jeffreys"):
+        return _from_counts(curve, metric, Estimate(value, math.nan, math.nan, math.nan, level, method), options)
+
+    blank, parts, effect, percentiles = sampling(estimand, value, method, options)
+    if blank.se <= 1e-12 * abs(value) or (curve is not None and value in metric.bounds):
+        return _without_variation(estimand, blank, options)
+    if percentiles is not None:
+        return with_ends(blank, percentiles(level))
     if method in ("delong", "wald"):
-        return with_ends(blank, bounds.wald(value, blank.se, critical, metric.bounds))
-    if method in ("bootstrap", "bca"):
-        return from_draws(blank, draws, resampler, lambda tables: metric.value(tables[0]), seed)
-    se = blank.se
-    if method == "adjusted-logit" and math.isfinite(top - floor):
-        sizes = PerClass(*(size / effect for size in variance.kish_sizes(sample.table)))
-        se = math.sqrt(bounds.shrunk_variance(metric, value, PerClass(effect * parts[0], effect * parts[1]), sizes))
-    low, high = bounds.logit(value, se, critical, metric.bounds)
-    return with_ends(
-        blank, (low if method == "logit" else downsampling.lowered(low, value, sample.table, metric), high)
-    )
+        return with_ends(blank, bounds.wald(value, blank.se, critical_value(level), metric.bounds))
+    freedom, se = estimand.degrees_of_freedom, blank.se
+    if len(counts := estimand.independent_counts()) > 1:  # the few rows of rare classes carry most of a mean's variance
+        freedom = min(freedom, variance.satterthwaite([min(each) for each in counts.values()]))
+    if curve is not None and method == "adjusted-logit" and math.isfinite(metric.bounds[1] - metric.bounds[0]):
+        sizes = PerClass(*(size / effect for size in variance.kish_sizes(curve.table)))
+        se = math.sqrt(bounds.shrunk_variance(metric, value, PerClass(*(effect * part for part in parts)), sizes))
+    low, high = bounds.logit(value, se, critical_value(level, freedom), metric.bounds)
+    if curve is None:
+        bias = estimand.downsampling_bias(downsampling.IN_INTERVALS) + estimand.upward_bias()
+        low = max(low - bias, metric.bounds[0])
+    elif method == "adjusted-logit":
+        low = downsampling.lowered(low, value, curve.table, metric)
+    return with_ends(blank, (low, high))
 
 
-def interval(sample: ScoredSample, metric: Metric, **options: Any) -> Estimate:
-    """`estimate`, with its note also given as a warning."""
-    result = estimate(sample, metric, **options)
-    if result.note:
-        warn(f"{metric.display}: {result.note}.")
-    return result
-
-
-def or_reason(sample: ScoredSample, metric: Metric, **options: Any) -> Estimate:
+def or_reason(estimand: Estimand, options: IntervalOptions) -> Estimate:
     """For summaries: where there can be no interval, the value alone, with the reason as its note."""
-    value = float(metric.value(sample.table))
-    if reason := sample.too_few() or ("it is undefined" if math.isnan(value) else None):
-        return Estimate.without_interval(value, check_share(options.get("level", 0.95), "level", 0.95), reason)
-    return estimate(sample, metric, **options)
+    value = estimand.value()
+    if reason := estimand.too_few() or ("it is undefined" if math.isnan(value) else None):
+        return Estimate.without_interval(value, options.level, reason)
+    return estimate(estimand, options)
 
 
-def for_each(batch: CountTable, metric: Metric, level: float) -> tuple[FloatArray, ...]:
-    """The default interval of an area for every table of a batch: values, lows and highs."""
+def for_each(batch: CountTable, metric: Metric, level: float) -> FloatArray:
+    """The default interval of an area for every table of a batch: values, lows, highs, errors and no-skill values."""
     assert metric.influence is not None
+    assert metric.no_skill is not None
     with np.errstate(all="ignore"):
         value, sizes = metric.value(batch), variance.kish_sizes(batch)
         parts = variance.class_variances(batch, metric.influence(batch))
-        se = np.sqrt(parts[0] + parts[1])
+        se = np.sqrt(parts.positive + parts.negative)
         adjusted = np.sqrt(bounds.shrunk_variance(metric, value, parts, sizes))
-        ends = np.where(
-            (se > 1e-12 * value) & (value > metric.bounds[0]) & (value < metric.bounds[1]),
-            bounds.logit(value, adjusted, critical_value(level), metric.bounds),
-            bounds.zero_variance_interval(value, bounds.rows_behind(metric, sizes), level, metric.bounds),
+        varies = (se > 1e-12 * value) & (value > metric.bounds[0]) & (value < metric.bounds[1])
+        low, high = np.where(
+            varies,
+            np.array(bounds.logit(value, adjusted, critical_value(level), metric.bounds)),
+            np.array(bounds.zero_variance_interval(value, bounds.rows_behind(metric, sizes), level, metric.bounds)),
         )
-        ends[0] = downsampling.lowered(ends[0], value, batch, metric)
-    return value, *np.where(np.minimum(*batch.weighting.observations) >= 2, ends, np.nan)
-
-
-def few_rows(sample: ScoredSample) -> str:
-    side = int(sample.independent_counts.negative < sample.independent_counts.positive)
-    if sample.independent_counts[side] >= FEW_ROWS:
-        return ""
-    name = ("positive", "negative")[side]
-    return (
-        f"only {sample.independent_counts[side]} clusters with {name}s"
-        if sample.is_clustered
-        else f"only {plural(sample.independent_counts[side], name)}"
-    )
+        found = np.array([downsampling.lowered(low, value, batch, metric), high, se * varies])
+        is_enough = np.minimum(*batch.weighting.observations) >= 2
+        return np.array(np.broadcast_arrays(value, *np.where(is_enough, found, np.nan), metric.no_skill(batch)))
 
 
 def with_ends(blank: Estimate, ends: bounds.Ends) -> Estimate:
     return replace(blank, low=float(ends[0]), high=float(ends[1]))
 
 
-def resampled(
-    blank: Estimate, resampler: Resampler, statistic: Statistic, resamples: int, seed: int
-) -> tuple[Estimate, FloatArray]:
-    """The usable draws, and `blank` with their standard deviation and how many were not usable."""
-    draws = resampler.run(statistic, resamples, seed)
-    draws = draws[~np.isnan(draws)]
-    skipped = resamples - len(draws)
-    if len(draws) < 10:
-        raise InputError(f"only {len(draws)} of {resamples:,} resamples give a value. Collect more data.")
-    note = (
-        f"{skipped:,} of {resamples:,} resamples lacked a class or left it undefined, and were set aside"
-        if skipped
-        else ""
-    )
-    se = float(draws.std(ddof=1)) if np.isfinite(draws).all() else math.inf
-    return replace(blank, se=se, resamples=resamples, skipped=skipped, note=note), draws
+def _default_method(table: Table, metric: Metric) -> str:
+    if metric.measure is None:
+        return metric.method
+    return "wilson" if at_threshold.is_plain_proportion(table, metric.measure) else "jeffreys"
 
 
-def from_draws(blank: Estimate, draws: FloatArray, resampler: Resampler, statistic: Statistic, seed: int) -> Estimate:
-    shares = [(1 - blank.level) / 2, (1 + blank.level) / 2]
-    if blank.method == "bca":
-        shares = list(map(bounds.bca_shares(draws, blank.value, resampler.acceleration(statistic, seed)), shares))
-    return with_ends(blank, bounds.percentiles(draws, shares))
+def _without_variation(estimand: Estimand, blank: Estimate, options: IntervalOptions) -> Estimate:
+    metric, curve, value = estimand.metric, estimand.curve, blank.value
+    if curve is not None and metric.measure is not None:
+        counted = _from_counts(curve, metric, replace(blank, method=_default_method(curve.table, metric)), options)
+        return replace(counted, note=NO_VARIATION)
+    if curve is not None and math.isinf(metric.bounds[1] - metric.bounds[0]):
+        raise InputError(f"{metric.title} is {value} and does not vary in these rows, so it has no interval.")
+    low, high = bounds.zero_variance_interval(value, estimand.fewest_rows(), options.level, metric.bounds)
+    low = low if curve is None else downsampling.lowered(low, value, curve.table, metric)
+    return with_ends(replace(blank, se=0.0, note=NO_VARIATION), (low, high))
 
 
-def _from_counts(sample: ScoredSample, metric: Metric, blank: Estimate, stratified: bool, seed: int) -> Estimate:
+def _from_counts(sample: ScoredSample, metric: Metric, blank: Estimate, options: IntervalOptions) -> Estimate:
     measure, threshold, value = metric.measure, metric.threshold, blank.value
     if measure is None or threshold is None or (blank.method != "jeffreys" and measure.split is None):
         needs = (
             "a measure at a threshold" if blank.method == "jeffreys" else "a proportion at a threshold, such as recall"
         )
-        raise InputError(f"{option('method', blank.method)} is for {needs}. Leave it out for {metric.display}.")
+        raise InputError(f"{option('method', blank.method)} is for {needs}. Leave it out for {metric.title}.")
     effect = at_threshold.design_effect(sample, metric, blank.level)
     if blank.method == "jeffreys":
-        draws = at_threshold.posterior(sample.table, measure, threshold, effect, stratified, seed)
+        draws = at_threshold.posterior(sample.table, measure, threshold, effect, options.stratified, options.seed)
         draws = draws[~np.isnan(draws)]
         low, high = bounds.percentiles(draws, [(1 - blank.level) / 2, (1 + blank.level) / 2])
         with np.errstate(all="ignore"):
             return with_ends(replace(blank, se=float(draws.std())), (min(low, value), max(high, value)))
-    size = at_threshold.effective_trials(sample.table, measure, threshold, seed) / effect
+    size = at_threshold.effective_trials(sample.table, measure, threshold, options.seed) / effect
     blank = replace(blank, se=math.sqrt(value * (1 - value) / size))
     if blank.method == "wilson":
         return with_ends(blank, bounds.wilson(value, size, critical_value(blank.level)))

@@ -12,7 +12,7 @@ from rocpr._inference.variance import ScoredSample, critical_value, upper_tail
 from rocpr._inputs.masses import check_share
 from rocpr._kernels.plain import Cells
 from rocpr._metrics import influence
-from rocpr._metrics.registry import AVERAGE_PRECISION, ROC_AUC, Metric
+from rocpr._metrics.registry import AVERAGE_PRECISION, HEADLINES, Metric
 from rocpr._table.counts import CountTable, Weighting
 
 MOST_SHUFFLED = 20_000
@@ -24,7 +24,7 @@ def against_chance(sample: ScoredSample, metric: Metric, level: float, resamples
 
     Weights and clusters act through the number of independent rows that each class is worth.
     """
-    if metric not in (ROC_AUC, AVERAGE_PRECISION):
+    if metric not in HEADLINES:
         raise InputError(f"the test against no skill is for roc_auc and average_precision, not {metric.name}.")
     level = check_share(level, "level", 0.95)
     table = sample.table.in_memory("the test against no skill")
@@ -39,9 +39,9 @@ def against_chance(sample: ScoredSample, metric: Metric, level: float, resamples
     effect = _design_effect(sample, _unskilled(table, shares, sizes, prevalence))
     sizes = np.maximum(sizes / effect, 1)
     value = float(metric.value(table))
-    no_skill = 0.5 if metric is ROC_AUC else float(table.prevalence)
+    no_skill = metric.no_skill_value(table)
 
-    if metric is AVERAGE_PRECISION and sizes[0] <= MOST_SHUFFLED:
+    if metric.kind == "precision" and sizes[0] <= MOST_SHUFFLED:
         draws = _shuffled(shares, PerClass(round(sizes[0]), round(sizes[1])), prevalence, resamples, seed)
         low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2]).tolist()
         pvalue = (1 + int(np.count_nonzero(draws >= value * (1 - 1e-12)))) / (1 + resamples)
@@ -54,7 +54,7 @@ def against_chance(sample: ScoredSample, metric: Metric, level: float, resamples
     se = math.sqrt((parts * np.maximum(sizes - 1, 1) / sizes).sum() * sizes.sum() / (sizes.sum() - 1))
     reach = critical_value(level, sample.degrees_of_freedom) * se
     pvalue = upper_tail((value - no_skill) / se, sample.degrees_of_freedom) if se > 0 else 1.0
-    method = "mann-whitney" if metric is ROC_AUC else "normal"
+    method = "mann-whitney" if metric.kind == "concordance" else "normal"
     return SkillTest(value, no_skill, max(no_skill - reach, 0.0), min(no_skill + reach, 1.0), level, pvalue, method)
 
 
@@ -97,6 +97,6 @@ def _shuffled(shares: FloatArray, sizes: Masses, prevalence: float, resamples: i
         batch = CountTable(
             Cells(np.arange(positives + 1), sums.transpose(0, 2, 1)), Weighting(sizes, prevalence=prevalence)
         )
-        return AVERAGE_PRECISION.value(batch)  # type: ignore[no-any-return]
+        return np.asarray(AVERAGE_PRECISION.value(batch))
 
     return in_batches(draw, resamples, seed, positives)

@@ -81,12 +81,8 @@ class ScoredSample:
             return int(sum(self.table.weighting.observations))
         return _clusters(self.rows.cluster)
 
-    def too_few(self) -> str | None:
-        """Why there can be no interval, if so."""
-        return too_few(self.independent_counts, self.is_clustered)
-
     def require_enough(self) -> None:
-        refuse_if(self.too_few())
+        refuse_if(too_few(self.independent_counts, self.is_clustered))
 
     def by_row(self, influence: Influence) -> FloatArray:
         """Each row's influence, for one unit of its mass."""

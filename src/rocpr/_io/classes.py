@@ -1,7 +1,6 @@
 """From files with a column of scores for each class to their results."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rocpr._base.errors import InputError, listing, option
 from rocpr._inputs.options import refuse_unsupported
@@ -9,16 +8,11 @@ from rocpr._io.request import Request, column_kinds
 from rocpr._results.multiclass import Multiclass, several_models
 
 
-def class_models(
-    request: Request,
-    prefixes: Sequence[str],
-    label_prefix: str | None = None,
-    keys: Sequence[str] = (),
-    pooled: bool = False,
-) -> list[Multiclass]:
+def class_models(request: Request, prefixes: Sequence[str], keys: Sequence[str], pooled: bool) -> list[Multiclass]:
     """A model for each prefix: its columns are named the prefix, then a class. An empty prefix takes the
     columns that are named for the labels. `pooled` says that there must be room for the micro average.
     """
+    label_prefix = request.label_prefix
     if request.scores or (request.label is None) == (label_prefix is None):
         raise InputError(
             f"{option('score_prefix')} takes the place of {option('score')}, and needs either {option('label')} "
@@ -44,7 +38,7 @@ def class_models(
     request.require_room(len(scores), len(keys), pooled)
     frame = request.read(wanted := column_kinds(truths, scores, extras, keys))
 
-    def read(prefix: str) -> dict[str, Any]:
+    def read(prefix: str) -> dict[str, object]:
         return {name: frame.get_column(column) for name, column in columns[prefix].items()}
 
     labels = frame.get_column(str(label)) if label_prefix is None else read(label_prefix)

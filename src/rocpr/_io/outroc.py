@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,11 +10,9 @@ from rocpr._base.errors import InputError, option
 from rocpr._inputs.options import Origin, RowOptions, refuse_unsupported
 from rocpr._inputs.prepare import prepare
 from rocpr._inputs.rows import Rows
+from rocpr._io.options import FileOptions
 from rocpr._io.source import Source
 from rocpr._results.core import Core
-
-if TYPE_CHECKING:
-    from rocpr._io.request import Request
 
 _MEASURES = {
     "_POS_": "tp",
@@ -47,7 +44,7 @@ def frames(ev: Core) -> Iterator[pl.DataFrame]:
         yield frame.slice(number == 0).rename(names)
 
 
-def read(request: "Request", keys: Sequence[str]) -> Rows:
+def read(request: FileOptions, keys: Sequence[str]) -> Rows:
     """The table as two rows for each probability, one a class, with how many each stands for."""
     source = request.source
     refuse_unsupported(

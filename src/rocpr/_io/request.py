@@ -1,37 +1,30 @@
 """From files to checked rows and to evaluations: whole if they fit in memory, and otherwise in batches."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from rocpr._base import forks
-from rocpr._base.errors import InputError, listing, option, plural, unexpected
+from rocpr._base.errors import InputError, option, plural
 from rocpr._base.progress import progress
 from rocpr._base.types import Array, cached
-from rocpr._inputs.options import Missing, Origin, RowOptions
+from rocpr._inputs.options import Origin, RowOptions
 from rocpr._inputs.prepare import prepare
 from rocpr._inputs.rows import Rows
 from rocpr._io import outroc
 from rocpr._io.budget import PROGRAM_BYTES, Budget
 from rocpr._io.choose import check_for_confidence, choose_columns, id_columns
 from rocpr._io.clean import is_text
-from rocpr._io.elsewhere import in_new_process
+from rocpr._io.options import FileOptions
 from rocpr._io.predictions import Confidence
-from rocpr._io.source import Kind, Source, open_source
+from rocpr._io.source import Kind
 from rocpr._kernels import ordering
 from rocpr._results.evaluation import Evaluation
-from rocpr._streaming.sizes import default_memory, parse_size, show_size, watching
+from rocpr._streaming.sizes import show_size
 
 if TYPE_CHECKING:
-    from rocpr._results.comparison import Comparison
     from rocpr._streaming.counts import StreamingCounts
-
-Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 class _Columns(NamedTuple):
@@ -44,34 +37,8 @@ class _Columns(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
-    """Which files and columns to evaluate, and how. The options are those of `evaluate_file`."""
-
-    paths: Paths
-    label: str | None = None
-    scores: Sequence[str] = ()
-    positive: Any = None
-    weights: str | None = None
-    counts: str | None = None
-    prevalence: float | None = None
-    cluster: str | None = None
-    missing: Missing = "error"
-    lower_is_positive: bool = False
-    lower_is_positive_for: str | Sequence[str] = ()
-    one_vs_rest: bool = False
-    sheet: str | None = None
-    encoding: str | None = None
-    memory: int | str | None = None
-    header: bool | None = None
-    predicted: str | Sequence[str] | Literal[False] | None = None
-
-    @cached
-    def source(self) -> Source:
-        return open_source(self.paths, sheet=self.sheet, encoding=self.encoding, header=self.header)
-
-    @cached
-    def memory_bytes(self) -> int:
-        return default_memory() if self.memory is None else parse_size(self.memory, "memory")
+class Request(FileOptions):
+    """Reading what the options name."""
 
     @cached
     def gives_rows(self) -> bool:
@@ -140,12 +107,6 @@ class Request:
                 f"{what} have one direction for all scores. Leave out {option('lower_is_positive_for')}, "
                 f"and run those scores separately with {option('lower_is_positive', True)}."
             )
-
-    def require_pairing(self) -> None:
-        """Refuse at once what could be counted, but not compared row by row."""
-        self.source.require_rows()
-        if not self.gives_rows:
-            self.require_room(len(self._own_columns.scores))
 
     def require_room(self, scores: int, keys: int = 0, pooled: bool = False) -> None:
         """Refuse to read every row of so many columns if that would take more memory than is allowed."""
@@ -287,62 +248,3 @@ def column_kinds(
     wanted: dict[str, Kind] = dict.fromkeys([*labels, *keys, *clusters], "key")
     wanted |= dict.fromkeys([*(name for role, name in extras.items() if role != "cluster"), *numbers], "number")
     return wanted | dict.fromkeys(labels, "label")
-
-
-def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None = None, **options: Any) -> Evaluation:
-    """Evaluate one column of scores in a file, several files, a pattern or a folder of Parquet parts.
-
-    Takes the options of `rocpr.evaluate`, with `weights`, `counts` and `cluster` as column names, and also
-    `sheet` for a workbook, `encoding` for text that is not UTF-8, and `header` where that is in doubt. `predicted`
-    names the column of predicted classes, if the score is the confidence in that class. A column that is not named is
-    used only if it is the sole candidate, which the result's `notes` then say. Files of saved counts are added up.
-
-    Rows that need more than `memory`, such as "2GB", are counted in batches with the help of a temporary file,
-    and the result is as exact. The default comes from what the machine or container allows.
-    """
-    if score is not None and not isinstance(score, str):
-        raise InputError(f"score must name one column, not {score!r}. For several, use rocpr.compare_file.")
-    request = _request(paths, label, [] if score is None else [score], options)
-    with watching(request.memory):
-        first, *others = _evaluations_after_fork(request) if forks.inherits_polars else request.evaluations()
-    if others:
-        names = listing([repr(ev.name) for ev in (first, *others)])
-        raise InputError(f"these saved counts are of {names}. Name one with {option('score')}.")
-    return first
-
-
-def compare_file(
-    paths: Paths, *, scores: Sequence[str], label: str | None = None, **options: Any
-) -> "Comparison[Evaluation]":
-    """Compare several columns of scores in a file. Takes the options of `evaluate_file`."""
-    from rocpr._results.comparison import Comparison
-
-    request = _request(paths, label, [scores] if isinstance(scores, str) else scores, options)
-    with watching(request.memory):
-        return Comparison.of(in_new_process(Request.rows, request) if forks.inherits_polars else request.rows())
-
-
-def _evaluations_after_fork(request: Request) -> list[Evaluation]:
-    with tempfile.TemporaryDirectory(prefix="rocpr-") as folder:
-        found = in_new_process(_rows_or_counts, request, counts := Path(folder, "counts.rocpr"))
-        if isinstance(found, Rows):
-            return [Evaluation.of(found, name).warn_if_doubtful() for name in found.scores]
-        return Request(counts, memory=request.memory).counted()[0].evaluations(request.prevalence, found)
-
-
-def _rows_or_counts(request: Request, counts: Path) -> Rows | list[str]:
-    """The rows; or else notes, once the counts are saved, since a table on disk cannot leave its process."""
-    from rocpr._streaming.saved import write
-
-    if request.gives_rows:
-        return request.rows()
-    counted, notes = request.counted()
-    write(counted, counts)
-    return notes
-
-
-def _request(paths: Paths, label: str | None, scores: Sequence[str], options: dict[str, Any]) -> Request:
-    known = [field.name for field in fields(Request)[3:]]
-    if strange := [name for name in options if name not in known]:
-        raise unexpected(strange[0], known)
-    return Request(paths, label, scores, **options)

@@ -1,46 +1,19 @@
 """Saved counts as the input of a command."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
-
-import polars as pl
 
 from rocpr._base.errors import InputError, listing, option, plural, unknown
 from rocpr._inputs.labels import find
 from rocpr._inputs.options import refuse_unsupported
-from rocpr._io.disk import File
-from rocpr._io.reader import Kind, Reader
+from rocpr._io.formats.counts import CountsFile
+from rocpr._io.options import FileOptions
 from rocpr._io.source import match_name
 from rocpr._streaming.counts import StreamingCounts, new_store
 from rocpr._streaming.saved import SavedCounts
 
-if TYPE_CHECKING:
-    from rocpr._io.request import Request
 
-
-class CountsFile(Reader):
-    """A file of saved counts. It has no rows to give, and says so."""
-
-    has_rows = False
-    columns = ()
-
-    def __init__(self, file: File) -> None:
-        self.name = file.name
-        self.file = file  # a temporary copy lasts as long as this does
-        self.counts = SavedCounts(file.path, file.name)
-
-    def pieces(self, wanted: Mapping[str, Kind], rows: int | None) -> Iterator[pl.DataFrame]:
-        raise self.lacks_rows()
-
-    def sample(self, names: Sequence[str]) -> pl.DataFrame:
-        raise self.lacks_rows()
-
-    def estimated_rows(self) -> int:
-        return self.counts.metadata.rows
-
-
-def models_of(request: "Request") -> tuple[list[str], bool]:
+def models_of(request: FileOptions) -> tuple[list[str], bool]:
     """The models asked for, or else all, which every file must hold; and whether they have weights."""
     files = _files(request)
     asked = request.scores or dict.fromkeys(name for file in files for name in file.models)
@@ -59,7 +32,7 @@ def models_of(request: "Request") -> tuple[list[str], bool]:
 
 
 def add_up(
-    request: "Request", names: Sequence[str], room: int, approximate: int | None
+    request: FileOptions, names: Sequence[str], room: int, approximate: int | None
 ) -> tuple[StreamingCounts, list[str]]:
     """The sum of the files, working on about `room` cells at once, and notes on it."""
     first, *others = files = _files(request)
@@ -86,11 +59,11 @@ def _own(name: str, file: SavedCounts) -> str:
     return match_name(name, file.models, file.name) or name
 
 
-def _files(request: "Request") -> list[SavedCounts]:
+def _files(request: FileOptions) -> list[SavedCounts]:
     return [reader.counts for reader in request.source.readers if isinstance(reader, CountsFile)]
 
 
-def _check_options(request: "Request", positive: object, lower_is_positive: bool, one_vs_rest: bool) -> None:
+def _check_options(request: FileOptions, positive: object, lower_is_positive: bool, one_vs_rest: bool) -> None:
     """Refuse the options that were settled when the rows were counted, unless they say the same again."""
     if request.cluster is not None:
         raise request.source.readers[0].lacks_rows(option("cluster"))

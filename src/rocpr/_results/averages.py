@@ -1,7 +1,7 @@
 """Each average over classes, as a weighted mean of one-against-the-rest problems."""
 
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from rocpr._inputs.matrices import ClassRows
 from rocpr._inputs.rows import Rows
 from rocpr._kernels import threads
 from rocpr._metrics import areas
+from rocpr._metrics.registry import Average
 
-Average = Literal["macro", "weighted", "micro", "hand-till"]
 AVERAGES: tuple[Average, ...] = get_args(Average)
 
 

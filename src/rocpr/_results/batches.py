@@ -11,7 +11,7 @@ from rocpr._inference import engine
 from rocpr._inputs.rows import Rows
 from rocpr._inputs.slices import Slices
 from rocpr._kernels.plain import Cells
-from rocpr._results.summary import HEADLINES
+from rocpr._render.estimates import Estimates
 from rocpr._table.counts import CountTable, Weighting
 
 BATCH_CELLS = 1 << 17
@@ -72,15 +72,11 @@ def _tables(rows: Rows, model: str, slices: Slices, batch: IntArray) -> CountTab
     return CountTable(Cells(np.arange(width), sums.transpose(0, 2, 1)), weighting)
 
 
-def entries(rows: Rows, model: str, slices: Slices, batch: IntArray, level: float) -> FloatArray:
-    """The ledger's columns for a batch of slices, whose rows must be independent."""
+def enter(table: Estimates, rows: Rows, model: str, slices: Slices, batch: IntArray) -> None:
+    """Fill in both areas for a batch of slices, whose rows must be independent."""
     tables = _tables(rows, model, slices, batch)
-    areas = np.array([each for figure in HEADLINES for each in engine.for_each(tables, figure, level)])
-    areas[:, np.minimum(*tables.totals) == 0] = np.nan
-    return np.array(
-        [
-            slices.sizes[batch],
-            *(total * unit for total, unit in zip(tables.totals, rows.weight_scale, strict=True)),
-            *areas,
-        ]
-    )
+    table.sizes[:, batch] = [slices.sizes[batch], *np.array(tables.totals) * np.array(rows.weight_scale)[:, None]]
+    for numbers, words, metric in zip(table.numbers, table.words, table.metrics, strict=True):
+        found = engine.for_each(tables, metric, table.level)
+        found[:4, np.minimum(*tables.totals) == 0] = np.nan
+        numbers[: len(found), batch], words[0, batch[~np.isnan(found[1])]] = found, metric.method

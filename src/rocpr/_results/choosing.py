@@ -1,7 +1,7 @@
 """An evaluation's methods for choosing a threshold."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 from rocpr._results.core import Core
 from rocpr._table.curves import Curve
@@ -11,20 +11,21 @@ from rocpr._thresholds.goals import Constraints
 from rocpr._thresholds.outlook import RESAMPLES, Outlook
 from rocpr._thresholds.reliability import Reliability, Strategy
 from rocpr._thresholds.worth import NetBenefit
-from rocpr.measures import Better
+from rocpr.measures import Better, lookup
 
 
 class Choosing(Core):
     """Choosing a threshold."""
 
-    def best(self, measure: str, *, better: Better = None, **limits: Unpack[Constraints]) -> Choice:
+    def best(self, measure: str | None = None, *, better: Better = None, **limits: Unpack[Constraints]) -> Choice:
         """The threshold at which a measure is best, among all that keep to the limits.
 
         Flagging nothing, at a threshold of infinity, is among them. Of exactly equal optima the strictest wins,
         and `.ties` lists them all. Limits that no threshold meets raise an error with the nearest value.
 
         Args:
-            measure: Any measure, such as "f1", "youden" (Youden 1950) or "recall".
+            measure: Any measure, such as "f1", "youden" (Youden 1950) or "recall". By default it is the other side
+                of the trade-off from the limits; with none, F1 if under 20% of rows are positive, and else Youden's.
             better: "higher" or "lower", for a measure that has no direction of its own, such as "flagged".
             limits: `at_least=` and `at_most=` map measures to bounds, which hold in these rows. With
                 `confidence=`, bounds on precision, recall or the false positive rate hold in the population with
@@ -35,18 +36,25 @@ class Choosing(Core):
         >>> ev.best("youden").ties, ev.best("recall", at_least={"precision": 0.65}).threshold
         ([0.9, 0.7, 0.5], 0.7)
         """
-        return goals.best(self.sample, measure, better, **limits)
+        return goals.best(self.sample, self.usual_goal(limits) if measure is None else measure, better, **limits)
+
+    def usual_goal(self, limits: Constraints) -> str:
+        limited = {lookup(name).name for name in (*(limits.get("at_least") or ()), *(limits.get("at_most") or ()))}
+        is_rare = self.prevalence < 0.2
+        if limited & {"recall", "fnr", "tp", "fn", "npv", "false_omission_rate"}:
+            return "precision" if is_rare else "specificity"
+        return "recall" if limited else "f1" if is_rare else "youden"
 
     def cheapest(
         self,
         *,
-        fp_cost: Any = None,
-        fn_cost: Any = None,
-        tp_cost: Any = None,
-        tn_cost: Any = None,
-        tp_benefit: Any = None,
-        tn_benefit: Any = None,
-        data: Any = None,
+        fp_cost: object = None,
+        fn_cost: object = None,
+        tp_cost: object = None,
+        tn_cost: object = None,
+        tp_benefit: object = None,
+        tn_benefit: object = None,
+        data: object = None,
         **limits: Unpack[Constraints],
     ) -> Cheapest:
         """The threshold with the lowest total cost, less benefits (Elkan 2001). The strictest wins a tie.

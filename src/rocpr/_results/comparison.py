@@ -1,92 +1,56 @@
 """`Comparison`, the object that holds several models on the same rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from rocpr._base.display import Block, Shown, pvalue, signed
-from rocpr._base.errors import InputError, unknown, warn
-from rocpr._base.types import Difference, JointTest, jsonable
+from rocpr._base.display import Block
+from rocpr._base.errors import InputError, listing, unknown, warn
+from rocpr._base.types import Difference, JointTest, cached
 from rocpr._inference import differences, variance
-from rocpr._inference.differences import HowToTest
-from rocpr._inference.engine import RESAMPLES
 from rocpr._inference.estimand import Estimand
+from rocpr._inference.options import RESAMPLES, IntervalOptions, TestKeywords, split
 from rocpr._inference.planning import SampleSize, Study
-from rocpr._inputs.columns import named_columns
-from rocpr._inputs.options import RowKeywords, RowOptions
-from rocpr._inputs.prepare import prepare
-from rocpr._inputs.rows import Rows
-from rocpr._metrics import registry
+from rocpr._inputs.slices import label_of
+from rocpr._metrics.registry import MetricParams
+from rocpr._render.printout import Printout, Record
+from rocpr._results.contrasts import Contrast, Pairing, SlicedContrast, adjusted, resampling_note
 from rocpr._results.dominance import Dominance, dominance
 from rocpr._results.evaluation import Evaluation
-from rocpr._results.folds import Folds
-from rocpr._results.mean_of_folds import MeanOfFolds
-from rocpr._results.multiclass import Multiclass, several_models
-from rocpr._results.summary import HEADLINES
+from rocpr._results.grid import OneModel, ResultGrid
+from rocpr._results.judged import Asked, Names, areas, named, tabulate
+from rocpr._results.sliced import Member
 
 if TYPE_CHECKING:
     import polars as pl
 
-Member = TypeVar("Member", Evaluation, Multiclass, MeanOfFolds)
 
-
-class Pairing(NamedTuple):
-    first: str
-    second: str
-    difference: Difference
-    adjusted_pvalue: float
-    """By Holm's method, over all the pairs."""
-
-    def to_dict(self) -> dict[str, Any]:
-        names = {"first": self.first, "second": self.second}
-        return names | self.difference.to_dict() | {"adjusted_pvalue": self.adjusted_pvalue}
-
-    def cells(self, *, with_adjusted: bool) -> list[str]:
-        """A table's row: the names, the difference, its interval and its p-value."""
-        gap = self.difference
-        cells = [f"{self.first} - {self.second}", signed(gap.value), gap.span(), pvalue(gap.pvalue)]
-        return [*cells, pvalue(self.adjusted_pvalue)] if with_adjusted else cells
-
-
-def adjusted(names: Sequence[tuple[str, str]], found: Sequence[Difference]) -> list[Pairing]:
-    pvalues = differences.holm([each.pvalue for each in found]).tolist()
-    return [Pairing(*pair, each, holm) for pair, each, holm in zip(names, found, pvalues, strict=True)]
-
-
-class Comparison(Mapping[str, Member], Shown, Generic[Member]):
+class Comparison(ResultGrid[Member]):
     """Models on the same rows, by name. `rocpr.compare` makes it; print it for a summary.
 
     A figure is named as for `Evaluation.interval`, and with classes also takes `average=`. A `threshold=` may map
     each model's name to its own.
     """
 
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[OneModel] | Mapping[str, OneModel]) -> None:
         if len(members) < 2:
             raise InputError(f"a comparison needs two or more models, but there {'is 1' if members else 'are none'}.")
-        self._members: dict[str, Member] = {member.name: member for member in members}
-
-    @staticmethod
-    def of(rows: Rows) -> "Comparison[Evaluation]":
-        """Compare the models in checked rows, which must be ours to keep."""
-        return Comparison([Evaluation.of(rows, name).warn_if_doubtful() for name in rows.scores])
-
-    def __getitem__(self, name: str) -> Member:
-        return self._members[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._members)
-
-    def __len__(self) -> int:
-        return len(self._members)
-
-    def __repr__(self) -> str:
-        return f"<Comparison of {', '.join(map(repr, self))}>"
+        super().__init__(members)
+        self.tested()
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(next(iter(self.values())).notes)
+        return next(iter(self.values())).notes
 
-    def difference(self, first: str, second: str, figure: str = "roc_auc", **options: Any) -> Difference:
+    @cached
+    def groups(self) -> "dict[Hashable, Comparison[Member]]":
+        """With `by=`: the comparison within each slice that has figures."""
+        slices = list(self.slices.values())
+        return {key: Comparison([each[key] for each in slices]) for key in (slices[0].defined if slices else ())}
+
+    def difference(
+        self, first: str, second: str, figure: str = "roc_auc", **options: Unpack[TestKeywords]
+    ) -> Difference:
         """First minus second, with an interval and a test that allow for their sharing the rows.
 
         Options:
@@ -101,30 +65,56 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
         >>> print(rocpr.compare(y, {"old": old, "new": new}).difference("new", "old"))
         0.219 (95% interval 0.00076 to 0.437, wald), p = 0.049
         """
-        result = self._difference(first, second, figure, options)
+        how, params = split(options)
+        result = self._difference(first, second, Asked(figure, params), how)
         if result.note:
             warn(f"{first!r} against {second!r}: {result.note}.")
         return result
 
-    def pairs(self, figure: str = "roc_auc", **options: Any) -> list[Pairing]:
+    def pairs(self, figure: str = "roc_auc", **options: Unpack[TestKeywords]) -> list[Pairing]:
         """Each later model minus each earlier one, with Holm's correction. Takes the options of `difference`."""
-        names = [(later, earlier) for earlier, later in combinations(self, 2)]
-        return adjusted(names, [self._difference(*pair, figure, options) for pair in names])
+        how, params = split(options)
+        return self._pairs(Asked(figure, params), how)
+
+    def differences(self, metrics: Names = (), **options: Unpack[TestKeywords]) -> Printout:
+        """What `rocpr compare` prints, for any metrics, by default both areas. Takes the options of `difference`.
+
+        Within slices, Holm's correction is over all slices and pairs, since among many some differ by chance.
+        """
+        how, params = split(options)
+        asked = self.ask(named(metrics, params), params)
+        average = params.get("average", "macro")
+        summary = self.summary({"average": average} if self.first.has_classes else {}, how.level)
+        contrasts = [self.contrast(each, how) for each in asked]
+        sliced = [self._in_slices(each, how) for each in asked if self.groups]
+
+        def text() -> list[Block]:
+            folds = "Those figures pool the folds' rows. These are means of each fold's own." * self.has_folds
+            within = (block for each in sliced for block in each.blocks(how.level))
+            return [*summary.headline_blocks(), folds, *self.contrast_blocks(contrasts), *within]
+
+        def record() -> Record:
+            found = summary.record() | {"paired": True, "differences": contrasts, "dominance": self._dominance()}
+            return found | ({"differences_by_group": sliced} if sliced else {})
+
+        notes = [*self.first.notes, *self.left_out(), *self.notes, *resampling_note(options, contrasts)]
+        return Printout(text, record, notes)
 
     def joint_test(
-        self, figure: str = "roc_auc", *, resamples: int = RESAMPLES, seed: int = 0, **where: Any
+        self, figure: str = "roc_auc", *, resamples: int = RESAMPLES, seed: int = 0, **where: Unpack[MetricParams]
     ) -> JointTest:
         """Test that the figure is the same for all the models."""
-        return differences.joint([self.estimand(name, figure, where) for name in self], resamples=resamples, seed=seed)
+        estimands = [self.estimand(name, Asked(figure, where)) for name in self]
+        return differences.joint(estimands, IntervalOptions(resamples=resamples, seed=seed))
 
-    def covariance(self, first: str, second: str, figure: str = "roc_auc", **where: Any) -> float:
+    def covariance(self, first: str, second: str, figure: str = "roc_auc", **where: Unpack[MetricParams]) -> float:
         """The covariance of two models' figures: for ROC AUC, DeLong's."""
-        estimands = [self.estimand(name, figure, where) for name in (first, second)]
+        estimands = [self.estimand(name, Asked(figure, where)) for name in (first, second)]
         estimands[0].require_enough()
-        if not estimands[0].is_analytic:
-            raise InputError(f"{estimands[0].metric.display} has no covariance in closed form. Use difference().")
-        influences = [estimand.influence() for estimand in estimands]
-        return float(variance.covariance(estimands[0].rows, influences, estimands[0].strata)[0, 1])
+        if estimands[0].metric.influence is None:
+            raise InputError(f"{estimands[0].metric.title} has no covariance in closed form. Use difference().")
+        rows, influences = estimands[0].rows, [estimand.influence() for estimand in estimands]
+        return float(variance.covariance(rows, influences, estimands[0].strata)[0, 1])
 
     def dominance(self, first: str, second: str) -> Dominance:
         """Whether one model's curve lies wholly above the other's in this sample, or where they cross."""
@@ -153,38 +143,71 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
         """A Polars frame with a row for each model: both areas and their intervals."""
         import polars as pl
 
-        def row(member: Member) -> dict[str, Any]:
-            found = {each.name: member.estimate(each.name, level=level) for each in HEADLINES}
-            parts = (("", "value"), ("_low", "low"), ("_high", "high"))
-            return {name + end: getattr(each, part) for name, each in found.items() for end, part in parts}
-
-        return pl.DataFrame([{"model": name} | row(member) for name, member in self.items()])
+        return pl.DataFrame({"model": list(self), **tabulate("model", self, areas(), IntervalOptions(level)).ends()})
 
     def blocks(self) -> list[Block]:
-        from rocpr._results.contrasts import Contrasts
-
-        return [*Contrasts(self).blocks(), *self.notes]
+        return self.differences().blocks()
 
     def to_dict(self) -> dict[str, Any]:
         """The summary as `rocpr compare --json` prints it."""
-        from rocpr._results.contrasts import Contrasts
+        return self.differences().to_dict()
 
-        return dict(jsonable(Contrasts(self)))
+    def estimand(self, name: str, asked: Asked) -> Estimand:
+        estimand = self._named(name).estimand(*asked)
+        if not isinstance(thresholds := asked.params.get("threshold"), Mapping):
+            return estimand
+        title = estimand.metric.display.removesuffix(str(thresholds[name])) + "each model's threshold"
+        terms = [term._replace(metric=term.metric._replace(display=title)) for term in estimand.terms]
+        return estimand._replace(terms=terms)
 
-    def estimand(self, name: str, figure: str, where: Mapping[str, Any]) -> Estimand:
-        """One model's figure, as inference takes it."""
-        estimand = self._named(name).estimand(figure, **registry.for_model(name, where))
-        if isinstance(thresholds := where.get("threshold"), Mapping):
-            title = estimand.metric.display.replace(f"at {thresholds[name]}", "at each model's threshold")
-            return estimand._replace(
-                terms=[term._replace(metric=term.metric._replace(display=title)) for term in estimand.terms]
-            )
-        return estimand
+    def contrast(self, asked: Asked, how: IntervalOptions) -> Contrast:
+        estimands = {name: self.estimand(name, asked) for name in self}
+        first = next(iter(estimands.values()))
+        if reason := first.too_few():
+            return Contrast(first.metric, [], reason=reason)
+        pairs = self._pairs(asked, how)
+        # The joint test needs variation in every difference, and a pair's note says where there is none.
+        is_testable = len(self) > 2 and all(pair.difference.se or not pair.difference.value for pair in pairs)
+        joint = differences.joint(list(estimands.values()), how) if is_testable else None
+        values = {name: each.value() for name, each in estimands.items()}
+        is_shown = not self.has_folds and Asked(first.metric.name, asked.params) in areas(asked.params)
+        return Contrast(first.metric, pairs, joint, None, values, first.caution(), is_shown)
+
+    def contrast_blocks(self, contrasts: Sequence[Contrast]) -> list[Block]:
+        return [*(block for contrast in contrasts for block in contrast.blocks()), str(self._dominance() or "")]
+
+    def _dominance(self) -> Dominance | None:
+        is_pair = len(self) == 2 and not self.first.has_classes and not self.has_folds
+        return self.dominance(*self) if is_pair else None
+
+    def _in_slices(self, asked: Asked, how: IntervalOptions) -> SlicedContrast:
+        found: list[tuple[Hashable, Pairing]] = []
+        too_few, refusals = [], []
+        for key, models in self.groups.items():
+            estimand = models.estimand(next(iter(models)), asked)
+            if estimand.too_few() or estimand.caution():
+                too_few.append(repr(label_of(key)))
+                continue
+            try:
+                found += [(key, pair) for pair in models._pairs(asked, how)]
+            except InputError as reason:
+                refusals.append(f"In {label_of(key)!r}, {reason}")
+        pairs = adjusted([(pair.first, pair.second) for _, pair in found], [pair.difference for _, pair in found])
+        said = [f"Too few rows of a class for a test that can be trusted: {listing(too_few)}."] * bool(too_few)
+        own = [(key, pair) for (key, _), pair in zip(found, pairs, strict=True)]
+        metric = self.estimand(next(iter(self)), asked).metric
+        return SlicedContrast(
+            metric._replace(over=("mean of folds",)) if self.has_folds else metric, own, " ".join(said + refusals)
+        )
+
+    def _pairs(self, asked: Asked, how: IntervalOptions) -> list[Pairing]:
+        names = [(later, earlier) for earlier, later in combinations(self, 2)]
+        return adjusted(names, [self._difference(*pair, asked, how) for pair in names])
 
     def _named(self, name: str) -> Member:
-        if name not in self._members:
-            raise unknown("model", name, self._members)
-        return self._members[name]
+        if name not in self.members:
+            raise unknown("model", name, self.members)
+        return self[name]
 
     def _binary(self, name: str) -> Evaluation:
         member: object = self._named(name)
@@ -192,61 +215,15 @@ class Comparison(Mapping[str, Member], Shown, Generic[Member]):
             raise InputError("this is for one curve a model, and these models have a curve for each class or fold.")
         return member
 
-    def _difference(self, first: str, second: str, figure: str, options: Mapping[str, Any]) -> Difference:
-        test = {key: value for key, value in options.items() if key in HowToTest.__annotations__}
-        where = {key: value for key, value in options.items() if key not in test}
-        return differences.paired(self.estimand(first, figure, where), self.estimand(second, figure, where), **test)
+    def _difference(self, first: str, second: str, asked: Asked, how: IntervalOptions) -> Difference:
+        return differences.paired(self.estimand(first, asked), self.estimand(second, asked), how)
 
     def _study(self, first: str, second: str) -> Study:
         positives, negatives = self._binary(first).observations
-        gap = self._difference(first, second, "roc_auc", {})
+        gap = self._difference(first, second, Asked("roc_auc", {}), IntervalOptions())
         # Under the null, both curves are taken to vary as the first does.
         null_variance = 2 * (self.covariance(first, first) - self.covariance(first, second))
         if gap.value == 0 or gap.se == 0:
             raise InputError("these models do not differ in a way that varies, so no study can be planned from them.")
         null_variance = null_variance if null_variance > 0 else gap.se**2
         return Study(gap.value, positives * null_variance, positives * gap.se**2, negatives / positives)
-
-
-def compare(
-    labels: Any,
-    models: Any,
-    *,
-    classes: Sequence[Any] | None = None,
-    folds: Any = None,
-    lower_is_positive_for: str | Sequence[str] = (),
-    **options: Unpack[RowKeywords],
-) -> Comparison[Any]:
-    """Evaluate several models on the same rows, so that their differences can be tested.
-
-    `models` maps each name to its scores. It may also be a frame of score columns, or a list of column names in
-    `data=`. With `classes`, each model has a column for each class, as for `rocpr.evaluate_classes`. Takes the
-    options of `rocpr.evaluate`; with `missing="drop"`, all are judged on the rows that all have.
-
-    With each row's fold as `folds`, figures are means over the folds. `lower_is_positive_for` names the models for
-    which lower scores mean positive, if they differ in that.
-    """
-    if isinstance(models, list | tuple) and all(isinstance(name, str) for name in models):
-        if len(set(models)) < len(models):
-            raise InputError("a model is named twice. Name each once.")
-        models = {name: name for name in models}
-    if (named := named_columns(models)) is None:
-        raise InputError('name the models, as in {"old": old_scores, "new": new_scores}.')
-    named = {str(name): scores for name, scores in named.items()}
-    keys = () if folds is None else (folds,)
-    if classes is not None or any(
-        len(getattr(scores, "shape", ())) == 2 and scores.shape[1] > 2 for scores in named.values()
-    ):
-        if lower_is_positive_for:
-            raise InputError(
-                "several classes have one direction for all scores. Use lower_is_positive=True, or negate."
-            )
-        members = several_models(labels, named, classes, RowOptions.of(options), keys)
-        return Comparison([each.mean_of_folds() for each in members]) if keys else Comparison(members)
-    rows = prepare(labels, named, RowOptions.of(options), keys=keys).owned().turned_for(lower_is_positive_for)
-    if not keys:
-        return Comparison.of(rows)
-    means = [Folds(rows, name, ("fold",)).mean for name in named]
-    for mean in means:
-        mean.pooled.warn_if_doubtful()
-    return Comparison(means)

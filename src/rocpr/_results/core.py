@@ -56,7 +56,7 @@ class Core:
     @property
     def observations(self) -> tuple[int, int]:
         """How many positives and negatives were observed, before weights or a stated prevalence."""
-        return self.count_table.weighting.observations
+        return tuple(self.count_table.weighting.observations)
 
     @property
     def prevalence(self) -> float:

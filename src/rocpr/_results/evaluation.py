@@ -1,9 +1,10 @@
 """From labels and scores to an `Evaluation`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rocpr._base import display
-from rocpr._base.display import Block, Shown
+from rocpr._base.display import Block
 from rocpr._base.types import Threshold, jsonable
 from rocpr._inference.variance import ScoredSample
 from rocpr._inputs.options import Missing, RowOptions
@@ -12,11 +13,12 @@ from rocpr._inputs.rows import Rows
 from rocpr._results import summary
 from rocpr._results.certainty import Certainty
 from rocpr._results.choosing import Choosing
+from rocpr._results.judged import Judged, Keys
 from rocpr._results.quick import warn_if_backwards, warn_of_labels
 from rocpr._table.counts import CountTable
 
 
-class Evaluation(Certainty, Choosing, Shown):
+class Evaluation(Certainty, Choosing):
     """One model's results. `rocpr.evaluate` makes it; print it for a summary."""
 
     @classmethod
@@ -35,16 +37,22 @@ class Evaluation(Certainty, Choosing, Shown):
         warn_if_backwards(self.name, self.roc_auc(), table.weighting.lower_is_positive, is_one_of_several)
         return self
 
+    def curves(self) -> Iterator[tuple[Keys, Judged]]:
+        yield {}, self
+
+    def describe(self) -> str:
+        return summary.describe(self)
+
     def reading(self) -> str:
         """What the figures say, in two or three plain sentences."""
         return summary.reading([self])
 
     def to_dict(self, threshold: Threshold | None = None) -> dict[str, Any]:
         """The summary as `rocpr evaluate --json` prints it."""
-        return dict(jsonable(summary.Summary([self], threshold)))
+        return dict(jsonable(summary.Summary([self], {"threshold": threshold}).record()))
 
     def blocks(self) -> list[Block]:
-        return [*summary.Summary([self]).blocks(), *self.notes]
+        return [*summary.Summary([self], {}).blocks(), *self.notes]
 
     def __repr__(self) -> str:
         return (
@@ -54,18 +62,18 @@ class Evaluation(Certainty, Choosing, Shown):
 
 
 def evaluate(
-    labels: Any,
-    scores: Any,
+    labels: object,
+    scores: object,
     *,
-    positive: Any = None,
-    weights: Any = None,
-    counts: Any = None,
+    positive: object = None,
+    weights: object = None,
+    counts: object = None,
     prevalence: float | None = None,
-    cluster: Any = None,
+    cluster: object = None,
     missing: Missing = "error",
     lower_is_positive: bool = False,
     one_vs_rest: bool = False,
-    data: Any = None,
+    data: object = None,
     name: str | None = None,
 ) -> Evaluation:
     """Order the scores once; every curve, area, interval and threshold then comes from the result.
@@ -96,6 +104,6 @@ def evaluate(
     return Evaluation.of(rows.owned(), name).warn_if_doubtful()
 
 
-def model_name(scores: Any) -> str:
+def model_name(scores: object) -> str:
     name = scores if isinstance(scores, str) else getattr(scores, "name", None)
     return name if isinstance(name, str) and name else "scores"

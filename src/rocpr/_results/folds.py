@@ -1,23 +1,23 @@
 """Folds of a cross-validation: each one's curve, their average, and all rows pooled."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack
+from typing import Literal
 
 import numpy as np
 
 from rocpr import measures
 from rocpr._base.display import Block, TextTable, number, percent, span
 from rocpr._base.errors import InputError, plural, unknown
-from rocpr._base.types import Array, FloatArray, cached, jsonable
+from rocpr._base.types import Array, FloatArray
 from rocpr._inference.bands import rate_at
-from rocpr._inputs.options import RowKeywords
-from rocpr._inputs.rows import Rows
-from rocpr._inputs.slices import Period
+from rocpr._metrics.registry import HEADLINES
+from rocpr._render.estimates import Estimates
+from rocpr._render.printout import Record
 from rocpr._results.evaluation import Evaluation
-from rocpr._results.groups import Groups, Thresholds, sliced_rows
-from rocpr._results.ledger import Ledger
-from rocpr._results.mean_of_folds import MeanOfFolds, warn_of_leaks
-from rocpr._results.summary import HEADLINES
+from rocpr._results.groups import Groups, Thresholds
+from rocpr._results.judged import AREAS
+from rocpr._results.mean_of_folds import Folded
 from rocpr._table import curves
 from rocpr.measures import Confusion
 
@@ -37,26 +37,12 @@ class MeanCurve:
     method: str
 
 
-class Folds(Groups):
+class Folds(Groups, Folded[Evaluation]):
     """Each fold's evaluation, by fold. `rocpr.evaluate_folds` makes it; print it for a summary.
 
     `pooled` ranks all rows together, and so also counts it against the model if its folds' scores are on different
     scales. `mean`, `spread` and `mean_curve` judge each fold alone.
     """
-
-    def __init__(self, rows: Rows, model: str, by: tuple[str, ...], period: Period | None = None) -> None:
-        super().__init__(rows, model, by, period)
-        warn_of_leaks(rows)
-
-    @cached
-    def mean(self) -> MeanOfFolds:
-        """The mean of the folds' own figures, which has `value` and `interval`."""
-        return MeanOfFolds(self.pooled, self)
-
-    @property
-    def pooled(self) -> Evaluation:
-        """All rows together, as one curve."""
-        return self.overall
 
     def mean_curve(
         self,
@@ -90,8 +76,8 @@ class Folds(Groups):
         xs, ys = xs[:, kept], ys[:, kept]
         return MeanCurve(xs.mean(0), ys.mean(0), xs.std(0, ddof=1), ys.std(0, ddof=1), thresholds[kept], *axes, method)
 
-    def ledger_blocks(self, ledger: Ledger) -> list[Block]:
-        level = ledger.level
+    def table_blocks(self, table: Estimates, at_threshold: Mapping[str, FloatArray]) -> list[Block]:
+        level = table.level
 
         def cells(figure: str) -> list[str]:
             mean, *others = map(number, self.spread(figure)[:4])
@@ -99,20 +85,13 @@ class Folds(Groups):
 
         means = f"Mean of {plural(len(self), 'fold')}", f"{percent(level)} interval"
         header = [self.name, "Rows pooled", *means, "SD", "Least", "Greatest"]
-        grid, reasons, _, *at_threshold = super().ledger_blocks(ledger)
-        return [
-            grid,
-            reasons,
-            *at_threshold,
-            TextTable(header, [[each.display, *cells(each.name)] for each in HEADLINES]),
-        ]
+        grid, reasons, _, *more = super().table_blocks(table, at_threshold)
+        return [grid, reasons, *more, TextTable(header, [[each.display, *cells(each.name)] for each in HEADLINES])]
 
-    def to_dict(self, threshold: Thresholds | None = None, level: float = 0.95) -> dict[str, Any]:
-        between = {
-            name: self.spread(name).to_dict() | dict(zip(("low", "high"), self._ends(name, level), strict=True))
-            for name in (each.name for each in HEADLINES)
-        }
-        return super().to_dict(threshold, level) | {"between_folds": jsonable(between)}
+    def _record(self, threshold: Thresholds | None, level: float) -> Record:
+        ends = {name: dict(zip(("low", "high"), self._ends(name, level), strict=True)) for name in AREAS}
+        between = {name: self.spread(name).to_dict() | ends[name] for name in AREAS}
+        return super()._record(threshold, level) | {"between_folds": between}
 
     def _ends(self, figure: str, level: float) -> tuple[float, float]:
         if len(self) < 2:
@@ -121,18 +100,8 @@ class Folds(Groups):
         return found.low, found.high
 
 
-def _height(ev: Evaluation, kind: str, x: FloatArray) -> Any:
+def _height(ev: Evaluation, kind: str, x: FloatArray) -> FloatArray:
     if kind == "roc":
         return rate_at(ev.count_table.in_memory("an average curve"), x, True)[:, 0]
     steps = ev.pr()
     return steps.y[steps.x.searchsorted(x - 1e-13)]
-
-
-def evaluate_folds(labels: Any, scores: Any, *, folds: Any, **options: Unpack[RowKeywords]) -> Folds:
-    """Evaluate out-of-fold scores, given each row's fold. Takes the options of `rocpr.evaluate`.
-
-    >>> folds = evaluate_folds([0, 1, 0, 1], [0.1, 0.2, 0.8, 0.9], folds=[1, 1, 2, 2])
-    >>> folds.spread("roc_auc").mean, folds.pooled.roc_auc()
-    (1.0, 0.75)
-    """
-    return Folds(*sliced_rows(labels, scores, folds, options))

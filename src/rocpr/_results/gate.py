@@ -3,22 +3,20 @@
 import math
 import operator
 import re
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rocpr._base.display import count, number, percent, signed
-from rocpr._base.errors import InputError
+from rocpr._base.errors import InputError, option
 from rocpr._base.types import Difference
 from rocpr._inference import differences
 from rocpr._inference.estimand import Estimand
+from rocpr._inference.options import Alternative, IntervalOptions
 from rocpr._inference.variance import critical_value
-from rocpr._inputs.masses import check_share
 from rocpr._metrics import registry
-from rocpr._metrics.registry import Metric
+from rocpr._metrics.registry import Metric, MetricParams
+from rocpr._render.printout import Record
 from rocpr._results.comparison import Comparison
-from rocpr._results.evaluation import Evaluation
-from rocpr._results.mean_of_folds import MeanOfFolds
-from rocpr._results.multiclass import Multiclass
+from rocpr._results.judged import Asked, Judged
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _REQUIREMENT = re.compile(r"\s*(?P<name>[\w+\-.]+?)(?:\.(?P<end>low|high))?\s*(?P<relation>[<>]=?)\s*(?P<limit>\S+)\s*")
@@ -27,16 +25,16 @@ _REQUIREMENT = re.compile(r"\s*(?P<name>[\w+\-.]+?)(?:\.(?P<end>low|high))?\s*(?
 class Verdict(NamedTuple):
     passed: bool
     reason: str
-    details: dict[str, Any]
+    details: Record
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"passed": self.passed, "reason": self.reason} | self.details
+    def to_dict(self) -> Record:
+        return {"passed": self.passed, "reason": self.reason, **self.details}
 
 
 class Requirement(NamedTuple):
     """Such as `roc_auc>=0.8`; or `roc_auc.low>=0.8`, for the one-sided confidence bound."""
 
-    figure: str
+    name: str
     end: str | None
     relation: str
     limit: float
@@ -57,23 +55,20 @@ class Requirement(NamedTuple):
         return cls(match["name"], match["end"], match["relation"], limit)
 
     def __str__(self) -> str:
-        return f"{self.figure}{f'.{self.end}' if self.end else ''} {self.relation} {self.limit}"
+        return f"{self.name}{f'.{self.end}' if self.end else ''} {self.relation} {self.limit}"
 
-    def judge(
-        self, model: Evaluation | Multiclass | MeanOfFolds, where: Mapping[str, Any], confidence: float, seed: int
-    ) -> Verdict:
-        """An undefined figure meets no requirement."""
-        where = registry.for_model(model.name, where)
-        figure = model.figure(self.figure, **where)
+    def judge(self, model: Judged, params: MetricParams, confidence: float, seed: int) -> Verdict:
+        """An undefined value meets no requirement."""
+        metric = model.metric(self.name, params)
         if self.end is None:
-            return self.verdict(model.name, figure, model.value(self.figure, **where), confidence)
-        estimate = model.estimate(self.figure, level=2 * _checked(confidence) - 1, seed=seed, **where)
+            return self.verdict(model.name, metric, model.value(self.name, **params), confidence)
+        estimate = model.estimate(self.name, level=2 * confidence - 1, seed=seed, **params)
         bound = getattr(estimate, self.end)
-        return self.verdict(model.name, figure, bound, confidence, estimate.note if math.isnan(bound) else "")
+        return self.verdict(model.name, metric, bound, confidence, estimate.note if math.isnan(bound) else "")
 
-    def verdict(self, name: str, figure: Metric, value: float, confidence: float, why_undefined: str = "") -> Verdict:
-        """On a `value` of the figure, or of its bound."""
-        title, (floor, top) = figure.display, figure.bounds
+    def verdict(self, name: str, metric: Metric, value: float, confidence: float, why_undefined: str = "") -> Verdict:
+        """On a `value` of the metric, or of its bound."""
+        title, (floor, top) = metric.title, metric.bounds
         if not floor <= self.limit <= top:
             raise InputError(
                 f"{title} lies from {floor:g} to {top:g}, so it cannot be held to {self.limit:g}. Correct the limit."
@@ -86,26 +81,13 @@ class Requirement(NamedTuple):
         digits = next((k for k in range(3, 17) if bool(holds(round(value, k), self.limit)) == passed), 17)
         claim = f"{'meets' if passed else 'misses'} {self.relation} {self.limit}"
         shown = number(value, digits) + f" ({why_undefined})" * bool(why_undefined)
-        details = {
-            "metric": figure.name,
-            "bound": self.end,
-            "value": value,
-            "relation": self.relation,
-            "limit": self.limit,
-        }
+        details: Record = {"metric": metric.name, "bound": self.end, "value": value}
+        details |= {"relation": self.relation, "limit": self.limit}
         return Verdict(passed, f"{title} of {name!r} is {shown}, which {claim}", details)
 
 
 def against_baseline(
-    comparison: Comparison[Any],
-    figure: str,
-    where: Mapping[str, Any],
-    *,
-    margin: float = 0.0,
-    confidence: float = 0.95,
-    strict: bool = False,
-    among: int = 1,
-    seed: int = 0,
+    comparison: Comparison[Judged], asked: Asked, margin: float, confidence: float, strict: bool, among: int, seed: int
 ) -> Verdict:
     """Fail if the first model is shown to be worse than the second by more than `margin`; or, if `strict`,
     unless it is shown not to be. Also fail if the rows are too few to rule out a gross loss.
@@ -113,12 +95,12 @@ def against_baseline(
     Any one of `among` such tests could fail a good model by chance, so without `strict` they share the risk.
     """
     names = list(comparison)
-    new, baseline = (comparison.estimand(name, figure, where) for name in names)
-    not_worse, null = differences.hypothesis(new.metric, None, margin)
-    worse: differences.Alternative = "less" if not_worse == "greater" else "greater"
+    new, baseline = (comparison.estimand(name, asked) for name in names)
+    not_worse, null = IntervalOptions(margin=margin).hypothesis(new.metric)
+    worse: Alternative = "less" if not_worse == "greater" else "greater"
     side = not_worse if strict else worse
-    level = _checked(confidence) if strict or among == 1 else 1 - (1 - _checked(confidence)) / among
-    gap = differences.paired(new, baseline, alternative=side, margin=margin, level=level, seed=seed)
+    level = confidence if strict or among == 1 else 1 - (1 - confidence) / among
+    gap = differences.paired(new, baseline, IntervalOptions(level, seed=seed, alternative=side, margin=margin))
     bound = gap.low if side == "greater" else gap.high
     passed = bound >= null if not_worse == "greater" else bound <= null
     claims = {
@@ -129,8 +111,8 @@ def against_baseline(
     }
     ours, theirs = new.value(), baseline.value()
     by = f" by more than {margin:g}" if margin else ""
-    figures_are = f"{new.metric.display} is {number(ours)} against {number(theirs)}"
-    details = {"metric": new.metric.name, "value": ours, "baseline": theirs, "margin": margin}
+    figures_are = f"{new.metric.title} is {number(ours)} against {number(theirs)}"
+    details: Record = {"metric": new.metric.name, "value": ours, "baseline": theirs, "margin": margin}
     details |= {"strict": strict, "difference": gap}
     if passed and (lack := _lack_of_data(new, baseline, gap, margin, confidence, seed)):
         reason = f"there is too little data to tell whether {names[0]!r} is worse than {names[1]!r}: {figures_are}"
@@ -155,15 +137,10 @@ def _lack_of_data(
     if gap.se:
         worst = sign * gap.value - critical_value(2 * confidence - 1, gap.degrees_of_freedom) * gap.se
     else:
-        both = differences.paired(new, baseline, level=2 * confidence - 1, seed=seed)
+        both = differences.paired(new, baseline, IntervalOptions(2 * confidence - 1, seed=seed))
         worst = min(sign * both.low, sign * both.high)
     if -worst <= (half if half > margin else margin):
         return ""
     loss = f"{number(half)}, half of the baseline's lead over no skill" if half > margin else f"{margin:g}, the margin"
+    loss += f" (state the loss that you accept as {option('margin')})" * (half <= margin == 0)
     return f"and with {percent(confidence)} confidence the loss may be {number(-worst)}, which is over {loss}"
-
-
-def _checked(confidence: float) -> float:
-    if check_share(confidence, "confidence", 0.95) <= 0.5:
-        raise InputError(f"confidence must be above 0.5, but is {confidence}.")
-    return confidence

@@ -1,29 +1,42 @@
 """`Groups`, the object that holds one model's results in each slice."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from rocpr._base.display import Block, Shown, TextTable, count, number
+from rocpr._base.display import Block, TextTable, count, number
 from rocpr._base.errors import InputError, listing, unknown
-from rocpr._base.types import FloatArray, PerClass, Threshold, cached, jsonable
-from rocpr._inputs.masses import check_share
-from rocpr._inputs.options import RowKeywords, RowOptions
-from rocpr._inputs.prepare import one_class, prepare
+from rocpr._base.types import (
+    FloatArray,
+    IntArray,
+    PerClass,
+    Threshold,
+    cached,
+    jsonable,
+    whole_if_exact,
+)
+from rocpr._inference.options import IntervalOptions
+from rocpr._inputs.prepare import one_class
 from rocpr._inputs.rows import Rows
-from rocpr._inputs.slices import Period, Slices, as_keys, label_of
+from rocpr._inputs.slices import Period, Slices, label_of
 from rocpr._kernels import threads
+from rocpr._metrics import registry
+from rocpr._metrics.registry import Metric, MetricParams, threshold_of
+from rocpr._render.estimates import Estimates, Spread
+from rocpr._render.printout import Record
 from rocpr._results import batches
-from rocpr._results.evaluation import Evaluation, model_name
-from rocpr._results.ledger import AREAS, COUNTS, Ledger, Spread, entry_of
-from rocpr._results.summary import HEADLINES, POINT_COLUMNS, describe
+from rocpr._results.evaluation import Evaluation
+from rocpr._results.judged import AREAS, Asked, areas, enter
+from rocpr._results.sliced import MOST_SHOWN, Sliced
+from rocpr._results.summary import POINT_COLUMNS
 from rocpr._table import points
 from rocpr._table.counts import Weighting
 from rocpr._table.points import OperatingPoint
-from rocpr.measures import Confusion, lookup
+from rocpr._thresholds.goals import Constraints
+from rocpr.measures import Better, Confusion, lookup
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,23 +44,16 @@ if TYPE_CHECKING:
 Thresholds = Threshold | Mapping[Any, Threshold | OperatingPoint]
 """One threshold for all slices, or each slice's own."""
 
-MOST_SHOWN = 40
 
-
-class Groups(Mapping[Any, Evaluation], Shown):
+class Groups(Sliced[Evaluation]):
     """Each slice's evaluation, by its value. `rocpr.evaluate_groups` makes it; print it for a summary.
 
     A slice with only one class is undefined: it has a row in `table`, with the reason, but is not in this mapping.
     """
 
-    by: tuple[str, ...]
-    """The names of the columns that make the slices."""
-    name: str
-
     def __init__(self, rows: Rows, model: str, by: tuple[str, ...], period: Period | None = None) -> None:
         rows = rows.of_model(model)
-        self.name, self.by, self._all = model, by, rows
-        self.slices = Slices.of(rows, period)
+        super().__init__(model, {}, by, slices=Slices.of(rows, period))
         # A stated prevalence is that of all rows: each slice's negatives are rescaled alike, and it keeps its own.
         masses = rows.masses()
         totals = (
@@ -56,23 +62,24 @@ class Groups(Mapping[Any, Evaluation], Shown):
             else PerClass(masses[rows.is_positive].sum(), masses[~rows.is_positive].sum())
         )
         positive, negative = Weighting.of(rows).factors(totals)
-        units, restated = PerClass(float(positive), float(negative)), rows.prevalence is not None
-        self._rows = replace(rows, prevalence=None, weight_scale=units, restated=restated, keys=())
-        self._evaluations: dict[Any, Evaluation] = {}
-        self._ledgers: dict[float, Ledger] = {}
+        scale, restated = PerClass(float(positive), float(negative)), rows.prevalence is not None or rows.restated
+        self._all, self._rows = rows, replace(rows, prevalence=None, weight_scale=scale, restated=restated, keys=())
+        self._evaluations: dict[Hashable, Evaluation] = {}
+        self._areas: dict[IntervalOptions, Estimates] = {}
 
-    @cached
+    @property
     def overall(self) -> Evaluation:
         """All rows together."""
-        return Evaluation.of(self._all, self.name)
+        self._overall = self._overall or Evaluation.of(self._all, self.name)
+        return self._overall
 
     @cached
-    def _places(self) -> dict[Any, int]:
+    def _places(self) -> dict[Hashable, int]:
         positives = np.bincount(self.slices.codes[self._rows.is_positive], minlength=len(self.slices.names))
         defined = ((positives > 0) & (positives < self.slices.sizes)).nonzero()[0].tolist()
         return {self.slices.names[place]: place for place in defined}
 
-    def __getitem__(self, key: Any) -> Evaluation:
+    def __getitem__(self, key: Hashable) -> Evaluation:
         if key not in self._evaluations:
             if key not in self._places and key in self.slices.names:
                 raise KeyError(f"{key!r}: {one_class(*self._rows_of(self.slices.names.index(key)).observations())}")
@@ -88,92 +95,125 @@ class Groups(Mapping[Any, Evaluation], Shown):
     def __len__(self) -> int:
         return len(self._places)
 
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self.name!r} by {', '.join(self.by)}: {len(self):,} defined>"
+    @property
+    def defined(self) -> Sequence[Hashable]:
+        return list(self._places)
+
+    def notes_within(self) -> list[str]:
+        return list(self.overall.notes)
 
     def table(self, threshold: Thresholds | None = None, *, level: float = 0.95) -> "pl.DataFrame":
         """A Polars frame with a row for each slice: its size, both areas with intervals, and its `prevalence`,
         which is its no-skill average precision. With a `threshold`, also what that does in each slice.
         """
-        return self._frame(self.ledger(threshold, level))
+        return self._frame(self.tabulated(areas(), IntervalOptions(level)), self._at(threshold))
 
     def weakest(self, count: int = 5, figure: str = "roc_auc", *, level: float = 0.95) -> "pl.DataFrame":
-        """The rows of `table` whose interval has the lowest top, so that a small slice is not here by bad luck."""
-        return self._frame(self.ledger(None, level).weakest(count, _area(figure)))
+        """The rows of `table` whose interval for any metric is worst, so that a small slice is not here by bad luck."""
+        own = self._metric(figure, {})
+        names = list(dict.fromkeys([*AREAS, own.name]))
+        table = self.tabulated([Asked(name, {}) for name in names], IntervalOptions(level))
+        return self._frame(table.take(table.weakest(count, names.index(own.name))), {})
 
-    def spread(self, figure: str = "roc_auc") -> Spread:
-        """The plain mean of an area over the slices, and its spread. Undefined slices are left out."""
-        return Spread.of(self.ledger().columns[_area(figure)])
+    def spread(self, figure: str = "roc_auc", **where: Unpack[MetricParams]) -> Spread:
+        if where or Asked(figure, {}) not in areas():
+            return super().spread(figure, **where)
+        return Spread.of(self.tabulated(areas(), IntervalOptions()).ends()[figure])
 
-    def best(self, *goal: Any, **constraints: Any) -> dict[Any, OperatingPoint]:
+    def best(
+        self, measure: str | None = None, *, better: Better = None, **limits: Unpack[Constraints]
+    ) -> dict[Any, OperatingPoint]:
         """Each slice's own threshold, chosen as by `Evaluation.best`. `table` takes the result."""
-        chosen: dict[Any, OperatingPoint] = {}
+        chosen, measure = {}, measure or self.overall.usual_goal(limits)
         for key, ev in self.items():
             try:
-                chosen[key] = ev.best(*goal, **constraints)
+                chosen[key] = ev.best(measure, better=better, **limits)
             except InputError as error:
                 raise InputError(f"in slice {key!r}, {error}") from None
-        return chosen
+        return dict(chosen)
 
-    def ledger(self, threshold: Thresholds | None = None, level: float = 0.95) -> Ledger:
-        """What `table` holds, as NumPy columns."""
-        if level not in self._ledgers:
-            self._ledgers[level] = self._areas(check_share(level, "level", 0.95))
-        ledger = self._ledgers[level]
+    def tabulated(self, asked: Sequence[Asked], options: IntervalOptions) -> Estimates:
+        is_usual = all(each in areas() for each in asked) and options.method is None and options.stratified
+        if is_usual and options in self._areas and list(asked) == areas():
+            return self._areas[options]
+        table = Estimates.blank("group", self.slices.names, [self._metric(*each) for each in asked], options.level)
+        alone = self._enter_together(table) if is_usual else np.arange(len(table.names))
+        self._enter_singly(table, alone.tolist(), asked, options)
+        table = replace(table, within={"model": self.name})
+        return self._areas.setdefault(options, table) if is_usual and list(asked) == areas() else table
+
+    def _metric(self, name: str, params: MetricParams) -> Metric:
+        return registry.metric(name, params, self.name)
+
+    def _enter_together(self, table: Estimates) -> IntArray:
+        """Fill in the areas of the small slices, many at a time, and give the places of the others."""
+        slices, rows = self.slices, self._rows
+        alone = (slices.sizes > batches.BATCH_CELLS // 8) | (rows.cluster is not None)
+        slices.order  # noqa: B018 (sorted once, before the threads need it)
+        plan = batches.plan(slices.sizes, (~alone).nonzero()[0])
+        threads.run(lambda batch: batches.enter(table, rows, self.name, slices, batch), plan)
+        return alone.nonzero()[0]
+
+    def _enter_singly(self, table: Estimates, places: list[int], asked: Sequence[Asked], how: IntervalOptions) -> None:
+        def one(place: int) -> None:
+            enter(table, place, self._evaluate(place) if place in defined else self._rows_of(place), asked, how)
+
+        if places:
+            defined, _ = set(self._places.values()), self.slices.order
+            threads.run(one, places)
+
+    def _at(self, threshold: Thresholds | None) -> dict[str, FloatArray]:
+        """What a threshold does in each slice."""
         if threshold is None:
-            return ledger
+            return {}
         thresholds, counts = self.counts_at(threshold)
-        measured = {name: lookup(name)(counts) for name in POINT_COLUMNS}
-        return ledger._replace(columns=ledger.columns | {"threshold": thresholds} | measured)
+        return {"threshold": thresholds} | {name: lookup(name)(counts) for name in POINT_COLUMNS}
 
-    def slice_blocks(self, threshold: Thresholds | None = None, level: float = 0.95) -> list[Block]:
-        """The slices alone, without the figures for all rows together."""
-        return self.ledger_blocks(self.ledger(threshold, level))
+    def slice_blocks(self, params: MetricParams, level: float) -> list[Block]:
+        at_threshold = self._at(threshold_of(self.name, params.get("threshold")))
+        return self.table_blocks(self.tabulated(areas(), IntervalOptions(level)), at_threshold)
 
-    def ledger_blocks(self, ledger: Ledger) -> list[Block]:
-        """`slice_blocks`, for the slices that are in this ledger."""
-        title = f"{self.name} by {', '.join(self.by)}"
-        weakest, remarks, said = ledger.weakest(3), ledger.remarks(), ""
-        if (size := len(ledger.names)) > MOST_SHOWN:
-            ledger = ledger.weakest(MOST_SHOWN)
-            shown = f"these are the {len(ledger.names)} weakest that have" if ledger.names else "none has"
-            remarks = f"Of {size:,} slices, {shown} an interval; the table or JSON has all. {remarks}".rstrip()
-        overall = self.overall.roc_auc()
-        tops = zip(weakest.names, weakest.columns["roc_auc_high"], strict=True)
-        if behind := [repr(label_of(name)) for name, top in tops if top < overall]:
-            names = listing(behind)
-            said = f"Weakest, allowing for size: {names}, where the whole interval is below the overall ROC AUC."
+    def table_blocks(self, table: Estimates, at_threshold: Mapping[str, FloatArray]) -> list[Block]:
+        title, remarks, said = f"{self.name} by {', '.join(self.by)}", table.remarks(), ""
+        shown, weakest = np.arange(len(table.names)), table.take(table.weakest(3))
+        if (size := len(shown)) > MOST_SHOWN:
+            shown = table.weakest(MOST_SHOWN)
+            which = f"these are the {len(shown)} weakest that have" if len(shown) else "none has"
+            remarks = f"Of {size:,} slices, {which} an interval; the table or JSON has all. {remarks}".rstrip()
+        overall, tops = self.overall.roc_auc(), zip(weakest.names, weakest.column("high"), strict=True)
+        if behind := listing([repr(label_of(name)) for name, top in tops if top < overall]):
+            said = f"Weakest, allowing for size: {behind}, where the whole interval is below the overall ROC AUC."
         elif weakest.names:
             said = "No slice's interval lies wholly below the overall ROC AUC."
-        blocks: list[Block] = [ledger.grid(title) if ledger.names else "", remarks, said]
-        if "threshold" in ledger.columns and ledger.names:
-            forms = {name: count if name in (*Confusion._fields, "flagged") else number for name in POINT_COLUMNS}
-            rows = [
-                [
-                    label_of(name),
-                    str(ledger.columns["threshold"][k]),
-                    *(form(ledger.columns[each][k]) for each, form in forms.items()),
-                ]
-                for k, name in enumerate(ledger.names)
-            ]
-            blocks.append(TextTable([title, "Threshold", *POINT_COLUMNS.values()], rows))
+        blocks: list[Block] = [table.take(shown).blocks(title)[0] if len(shown) else "", remarks, said]
+        if at_threshold and len(shown):
+            forms: list[Callable[[float], str]] = [str]
+            forms += [count if name in (*Confusion._fields, "flagged") else number for name in POINT_COLUMNS]
+            columns = [map(form, column[shown]) for form, column in zip(forms, at_threshold.values(), strict=True)]
+            lines = list(zip(map(label_of, table.take(shown).names), *columns, strict=True))
+            blocks.append(TextTable([title, "Threshold", *POINT_COLUMNS.values()], lines))
         return blocks
 
-    def blocks(self) -> list[Block]:
-        return [describe(self.overall), *self.slice_blocks(), *self.overall.notes]
+    def record(self, params: MetricParams, level: float) -> Record:
+        return self._record(threshold_of(self.name, params.get("threshold")), level)
+
+    def _record(self, threshold: Thresholds | None, level: float) -> Record:
+        table = self.tabulated(areas(), IntervalOptions(level))
+        records, at_threshold = table.records(), self._at(threshold)
+        for k, record in enumerate(records if at_threshold else ()):
+            record["at_threshold"] = {name: whole_if_exact(column[k]) for name, column in at_threshold.items()}
+        return {"by": self.by, "groups": records, "weakest": table.take(table.weakest(5)).names}
 
     def to_dict(self, threshold: Thresholds | None = None, level: float = 0.95) -> dict[str, Any]:
         """The slices as `rocpr evaluate --by ... --json` prints them for each model."""
-        ledger = self.ledger(threshold, level)
-        weakest = ledger.weakest(5).names
-        return dict(jsonable({"by": self.by, "groups": ledger.records("group"), "weakest": weakest}))
+        return dict(jsonable(self._record(threshold, level)))
 
-    def _frame(self, ledger: Ledger) -> "pl.DataFrame":
+    def _frame(self, table: Estimates, more: Mapping[str, FloatArray]) -> "pl.DataFrame":
         import polars as pl
 
-        frame = ledger.frame("group")
+        frame, keys = table.wide_frame(more), [key for key in table.names if isinstance(key, tuple)]
         parts = [
-            pl.Series(f"by_{name}" if name in frame.columns else name, [key[k] for key in ledger.names], strict=False)
+            pl.Series(f"by_{name}" if name in frame.columns else name, [key[k] for key in keys], strict=False)
             for k, name in enumerate(self.by if len(self.by) > 1 else ())
         ]
         return frame[:, :1].hstack(parts).hstack(frame[:, 1:])
@@ -183,27 +223,6 @@ class Groups(Mapping[Any, Evaluation], Shown):
 
     def _evaluate(self, place: int) -> Evaluation:
         return Evaluation.of(self._rows_of(place), self.name)
-
-    def _areas(self, level: float) -> Ledger:
-        slices, rows = self.slices, self._rows
-        alone = (slices.sizes > batches.BATCH_CELLS // 8) | (rows.cluster is not None)
-        values = np.empty((len(COUNTS) + len(AREAS), len(slices.names)))
-        slices.order  # noqa: B018 (sorted once, before the threads need it)
-
-        def together(batch: Any) -> None:
-            values[:, batch] = batches.entries(rows, self.name, slices, batch, level)
-
-        threads.run(together, batches.plan(slices.sizes, (~alone).nonzero()[0]))
-
-        def singly(place: int) -> None:
-            values[:, place] = entry_of(
-                self._evaluate(place) if slices.names[place] in defined else self._rows_of(place), level
-            )
-
-        if alone.any():
-            defined = self._places
-            threads.run(singly, alone.nonzero()[0].tolist())
-        return Ledger(slices.names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
 
     def counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
         """Each slice's threshold and counts. An undefined slice that a mapping leaves out has NaN."""
@@ -228,32 +247,3 @@ class Groups(Mapping[Any, Evaluation], Shown):
         cell = slices.codes * 4 + 2 * ~is_flagged + ~rows.is_positive
         masses = np.bincount(cell, rows.masses(), 4 * len(slices.names)).reshape(-1, 4).T
         return thresholds, Confusion(*np.where(np.isnan(thresholds), np.nan, masses)).scaled(*rows.weight_scale)
-
-
-def _area(figure: str) -> str:
-    if figure not in (names := [each.name for each in HEADLINES]):
-        raise unknown("area", figure, names)
-    return figure
-
-
-def sliced_rows(labels: Any, scores: Any, by: Any, options: RowKeywords) -> tuple[Rows, str, tuple[str, ...]]:
-    if options.get("data") is not None and isinstance(by, list | tuple) and all(isinstance(name, str) for name in by):
-        by = {name: name for name in by}
-    keys, name = as_keys(by), model_name(scores)
-    return prepare(labels, {name: scores}, RowOptions.of(options), keys=tuple(keys.values())).owned(), name, tuple(keys)
-
-
-def evaluate_groups(
-    labels: Any, scores: Any, *, by: Any, period: Period | None = None, **options: Unpack[RowKeywords]
-) -> Groups:
-    """Evaluate a model within each slice of the rows. Takes the options of `rocpr.evaluate`.
-
-    `by` is a column, or a list, mapping or frame of columns. Dates are grouped by `period`: "day" (the default),
-    "week" or "month". A stated `prevalence` is that of all rows together.
-
-    >>> groups = evaluate_groups([0, 1, 0, 1, 0, 0], [1, 2, 4, 3, 5, 6], by=["a", "a", "b", "b", "c", "c"])
-    >>> groups.table().select("group", "roc_auc", "note").rows()
-    [('a', 1.0, 'no interval: too few of a class'), ('b', 0.0, 'no interval: too few of a class'),
-     ('c', nan, 'undefined: no positives')]
-    """
-    return Groups(*sliced_rows(labels, scores, by, options), period)

@@ -8,12 +8,12 @@ tests, weights, clusters and folds then take it as they take any other figure.
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocpr._base.errors import InputError, option
-from rocpr._base.types import FloatArray, IntArray, Masses, PerClass, Threshold, cached
+from rocpr._base.types import BoolArray, FloatArray, IntArray, Masses, Numbers, PerClass, Threshold, cached
 from rocpr._inference.variance import ScoredSample
 from rocpr._inputs.matrices import ClassRows
 from rocpr._metrics import registry
@@ -38,7 +38,7 @@ class Predictions:
         self.masses = np.ones(len(self.truth)) if masses is None else masses
         self.actual = self.shares(self.truth)
 
-    def shares(self, classes: IntArray, among: Any = 1.0) -> FloatArray:
+    def shares(self, classes: IntArray, among: Numbers = 1.0) -> FloatArray:
         return np.bincount(classes, self.masses * among, len(self.data.scores)) / self.masses.sum()  # type: ignore[no-any-return]
 
     @cached
@@ -100,7 +100,7 @@ def _brier_scale(p: Predictions) -> float:
     return 0.5 if len(p.actual) == 2 else 1.0  # so that two classes have the usual Brier score
 
 
-def _mean_recall(p: Predictions, *, is_geometric: bool) -> Any:
+def _mean_recall(p: Predictions, *, is_geometric: bool) -> FloatArray:
     recalls = p.recalls[p.actual > 0]
     moves = (p.is_right - p.recalls[p.truth]) / p.actual[p.truth] / len(recalls)
     if not is_geometric:
@@ -108,7 +108,7 @@ def _mean_recall(p: Predictions, *, is_geometric: bool) -> Any:
     return np.exp(np.log(recalls).mean()) * (1 + moves / p.recalls[p.truth]) if recalls.all() else 0 * moves
 
 
-def _agreement(p: Predictions, *, is_correlation: bool) -> Any:
+def _agreement(p: Predictions, *, is_correlation: bool) -> FloatArray:
     """Cohen's kappa, or Matthews' correlation as Gorodkin (2004) extends it: accuracy beyond chance, rescaled."""
     accuracy = np.average(p.is_right, weights=p.masses)
     chance_moves = p.called[p.truth] + p.actual[p.predicted] - 2 * p.by_chance
@@ -125,7 +125,7 @@ def _agreement(p: Predictions, *, is_correlation: bool) -> Any:
     return value * (1 + shrinks) + (p.is_right - accuracy - chance_moves) / scale
 
 
-def _mutual_information(p: Predictions) -> Any:
+def _mutual_information(p: Predictions) -> FloatArray:
     _, cells = np.unique(p.truth * len(p.actual) + p.predicted, return_inverse=True)
     together = (np.bincount(cells, p.masses) / p.masses.sum())[cells]
     return np.log2(together / (p.actual[p.truth] * p.called[p.predicted]))
@@ -136,7 +136,7 @@ def _entropy(p: Predictions) -> float:
 
 
 class _Formula(NamedTuple):
-    by_row: Callable[[Predictions], Any]
+    by_row: Callable[[Predictions], FloatArray]
     no_skill: Callable[[Predictions], float]
     bounds: tuple[float, float] = (0.0, 1.0)
 
@@ -173,8 +173,8 @@ def refuse_means(name: str, average: str) -> None:
         )
 
 
-def figure(data: ClassRows, name: str, threshold: Threshold | None) -> Metric:
-    """The figure, as the mean of the scores in `model`'s table."""
+def metric(data: ClassRows, name: str, threshold: Threshold | None) -> Metric:
+    """The figure, as the mean of the scores in `sample`'s table."""
     like = registry.METRICS.get(name) or MEASURES[name]
     formula = _FORMULAS[name]
 
@@ -187,7 +187,7 @@ def figure(data: ClassRows, name: str, threshold: Threshold | None) -> Metric:
         return float(right if name == "accuracy" else 1 - right)
 
     title = like.display if threshold is None else f"{like.display} of all labels at once at {threshold}"
-    return Metric(name, title, _mean, _of_mean, formula.bounds, like.better, False, no_skill=no_skill, is_row_mean=True)
+    return Metric(name, title, _mean, formula.bounds, like.better, no_skill, influence=_of_mean, kind="row mean")
 
 
 def by_row(data: ClassRows, name: str, threshold: Threshold | None) -> FloatArray:
@@ -199,20 +199,20 @@ def by_row(data: ClassRows, name: str, threshold: Threshold | None) -> FloatArra
         return np.round(_FORMULAS[name].by_row(Predictions(data)), 14)  # type: ignore[no-any-return]
 
 
-def model(data: ClassRows, name: str, values: FloatArray) -> ScoredSample:
+def sample(data: ClassRows, name: str, values: FloatArray) -> ScoredSample:
     """A table of these numbers. It needs two sides, which are the largest class and the rest."""
     largest = int((class_masses(data) * is_defined(data)).argmax())
     rows = replace(data.one_vs_rest(largest), scores={name: values}, lower_is_positive=False)
     return ScoredSample(CountTable.of(rows, name), rows, name)
 
 
-def _flagged(data: ClassRows, threshold: Threshold | None) -> list[Any]:
+def _flagged(data: ClassRows, threshold: Threshold | None) -> list[BoolArray]:
     assert threshold is not None
     return [points.flags(scores, threshold, data.rows.lower_is_positive) for scores in data.scores.values()]
 
 
-def _mean(table: Table) -> Any:
-    def added(chunk: Chunk) -> Any:
+def _mean(table: Table) -> Numbers:
+    def added(chunk: Chunk) -> Numbers:
         return ((chunk.positive + chunk.negative).T * chunk.scores).sum(axis=-1)
 
     return table.sum(added) / (table.totals.positive + table.totals.negative)

@@ -1,47 +1,30 @@
 """The summary of one or more models on the same rows: as tables, as JSON, and in plain words."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from rocpr._base.display import Block, Shown, TextTable, count, number, percent
+from rocpr._base.display import Block, TextTable, count, number, percent
 from rocpr._base.errors import listing, plural
-from rocpr._base.types import Estimate, Threshold, cached
+from rocpr._base.types import cached
+from rocpr._inference.options import IntervalOptions
 from rocpr._inputs.labels import REST
 from rocpr._metrics import distribution
-from rocpr._metrics.registry import AVERAGE_PRECISION, METRICS, ROC_AUC, for_model
+from rocpr._metrics.registry import METRICS, Metric, MetricParams, threshold_of
+from rocpr._render.estimates import Estimates
+from rocpr._render.printout import Record
 from rocpr._results.certainty import Certainty
 from rocpr._results.core import Core
+from rocpr._results.judged import areas, tabulate
 from rocpr._table import points
 from rocpr._table.points import OperatingPoint
 from rocpr.measures import MEASURES
 
-HEADLINES = (ROC_AUC, AVERAGE_PRECISION)
 POINT_COLUMNS = {"flagged": "Flagged", "tp": "TP", "fp": "FP", "fn": "FN", "tn": "TN"} | {
     name: MEASURES[name].display for name in ("precision", "recall", "specificity", "f1")
 }
 
 
-def no_skill(prevalence: float) -> dict[str, float]:
-    """Each figure for scores that are unrelated to the labels."""
-    return {
-        "roc_auc": 0.5,
-        "average_precision": prevalence,
-        "gini": 0.0,
-        "ks": 0.0,
-        "equal_error_rate": 0.5,
-        "break_even": prevalence,
-        "brier": prevalence * (1 - prevalence),
-        "log_loss": distribution.entropy(prevalence),
-    }
-
-
-def headline_header(level: float) -> list[str]:
-    return [cell for each in HEADLINES for cell in (each.display, f"{percent(level)} interval")]
-
-
-def facts(ev: Core) -> dict[str, Any]:
+def facts(ev: Core) -> Record:
     """What every JSON result says of the data."""
     return {
         "rows": ev.rows,
@@ -122,93 +105,57 @@ def point_grid(title: str, named: Sequence[tuple[str, OperatingPoint]]) -> list[
 
 
 @dataclass(frozen=True, eq=False)
-class Summary(Shown):
-    """Models on the same rows. Without a `threshold`, those whose scores are probabilities are shown at 0.5."""
+class Summary:
+    """Models on the same rows. Without a threshold, those whose scores are probabilities are shown at 0.5."""
 
     models: Sequence[Certainty]
-    threshold: Threshold | Mapping[str, Threshold] | None = None
-    """One for all models, or each one's own."""
+    params: MetricParams
     level: float = 0.95
 
     @cached
-    def estimates(self) -> list[dict[str, Estimate]]:
-        return [{each.name: ev.estimate(each.name, level=self.level) for each in HEADLINES} for ev in self.models]
+    def areas(self) -> Estimates:
+        return tabulate("model", {ev.name: ev for ev in self.models}, areas(), IntervalOptions(self.level))
 
-    @cached
-    def others(self) -> list[dict[str, float]]:
-        def names(ev: Core) -> list[str]:
-            return [
-                "gini",
-                "ks",
-                "equal_error_rate",
-                "break_even",
-                *(["brier", "log_loss"] if ev.has_probabilities else []),
-            ]
+    def _others(self, ev: Core) -> list[Metric]:
+        shown = (each for each in METRICS.values() if each.in_summary)
+        return [each for each in shown if ev.has_probabilities or not each.needs_probabilities]
 
-        return [{name: ev.value(name) for name in names(ev)} for ev in self.models]
+    def _point(self, ev: Core) -> OperatingPoint | None:
+        if (threshold := threshold_of(ev.name, self.params.get("threshold"))) is not None:
+            return ev.at(points.check_threshold(threshold))
+        return ev.at(0.5) if ev.has_probabilities else None
 
-    @cached
-    def points(self) -> list[OperatingPoint | None]:
-        if self.threshold is not None:
-            return [ev.at(points.check_threshold(self.threshold_of(ev.name))) for ev in self.models]
-        return [ev.at(0.5) if ev.has_probabilities else None for ev in self.models]
+    def record(self, more: Sequence[Record] = ()) -> Record:
+        """With `more` keys for each model."""
 
-    def threshold_of(self, name: str) -> Any:
-        return for_model(name, {"threshold": self.threshold})["threshold"]
+        def of_model(place: int, ev: Certainty) -> Record:
+            table, found = ev.count_table, self.areas.by_metric(place)
+            for each in self._others(ev):
+                found[each.name] = {"value": float(each.value(table)), "no_skill": each.no_skill_value(table)}
+            for name, bounds in table.bounds.items():  # an approximate table has certain bounds
+                found[name]["bounds"] = bounds._asdict()
+            return {"name": ev.name, **found, "at_threshold": self._point(ev), **(more[place] if more else {})}
 
-    def caveats(self) -> list[str]:
-        """Why an interval is absent or unusual."""
-        named: dict[str, dict[str, None]] = {}
-        for ev, estimates in zip(self.models, self.estimates, strict=True):
-            for note in filter(None, (estimate.note for estimate in estimates.values())):
-                named.setdefault(note, {})[repr(ev.name)] = None
-        return [f"For {listing(list(names))}, {note}." for note, names in named.items()]
-
-    def to_dict(self) -> dict[str, Any]:
-        chance = no_skill(self.models[0].prevalence)
-        models: list[dict[str, Any]] = [
-            {"name": ev.name}
-            | {name: estimate.to_dict() | {"no_skill": chance[name]} for name, estimate in estimates.items()}
-            | {name: {"value": value, "no_skill": chance[name]} for name, value in others.items()}
-            | {"at_threshold": point}
-            for ev, estimates, others, point in zip(self.models, self.estimates, self.others, self.points, strict=True)
-        ]
-        for ev, model in zip(self.models, models, strict=True):  # an approximate table has certain bounds
-            for name, bounds in ev.count_table.bounds.items():
-                model[name]["bounds"] = bounds._asdict()
-        notes = [*self.models[0].notes, *self.caveats()]
-        return facts(self.models[0]) | {"models": models, "reading": reading(self.models), "notes": notes}
-
-    def headline_grid(self) -> TextTable:
-        chance = no_skill(self.models[0].prevalence)
-        rows = [
-            [ev.name, *(cell for each in estimates.values() for cell in (number(each.value), each.span()))]
-            for ev, estimates in zip(self.models, self.estimates, strict=True)
-        ]
-        no_skill_row = [cell for each in HEADLINES for cell in (number(chance[each.name]), "")]
-        return TextTable(["", *headline_header(self.level)], [*rows, ["no skill", *no_skill_row]])
+        models, notes = [of_model(*each) for each in enumerate(self.models)], self.models[0].notes
+        said = {"reading": reading(self.models), "notes": [*notes, *self.areas.caveats()]}
+        return facts(self.models[0]) | {"models": models, **said}
 
     def headline_blocks(self) -> list[Block]:
-        return [describe(self.models[0]), self.headline_grid(), *self.caveats()]
+        lines = [[ev.name, *self.areas.texts(k)] for k, ev in enumerate(self.models)]
+        lines.append(["no skill", *(text for cell in self.areas.cells(0) for text in (number(cell.no_skill), ""))])
+        return [describe(self.models[0]), TextTable(["", *self.areas.header()], lines), *self.areas.caveats()]
 
     def blocks(self) -> list[Block]:
-        names = list({name: None for others in self.others for name in others})
-        others = [
-            *zip((ev.name for ev in self.models), self.others, strict=True),
-            ("no skill", no_skill(self.models[0].prevalence)),
+        own = [self._others(ev) for ev in self.models]
+        others, table = max(own, key=len), self.models[0].count_table
+        lines = [
+            [ev.name, *(number(ev.value(each.name)) if each in has else "" for each in others)]
+            for ev, has in zip(self.models, own, strict=True)
         ]
-        blocks: list[Block] = [
-            *self.headline_blocks(),
-            TextTable(
-                ["", *(METRICS[name].display for name in names)],
-                [
-                    [model, *(number(row.get(name, math.nan)) if name in row else "" for name in names)]
-                    for model, row in others
-                ],
-            ),
-        ]
-        if shown := [(ev.name, point) for ev, point in zip(self.models, self.points, strict=True) if point]:
-            if isinstance(self.threshold, Mapping):
+        lines.append(["no skill", *(number(each.no_skill_value(table)) for each in others)])
+        blocks: list[Block] = [*self.headline_blocks(), TextTable(["", *(each.display for each in others)], lines)]
+        if shown := [(ev.name, point) for ev in self.models if (point := self._point(ev))]:
+            if isinstance(self.params.get("threshold"), Mapping):
                 blocks += point_grid("", [(f"{name} at {point.threshold}", point) for name, point in shown])
             else:
                 blocks += point_grid(f"At {shown[0][1].threshold}", shown)

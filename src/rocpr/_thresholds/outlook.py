@@ -20,6 +20,8 @@ from rocpr._base.errors import InputError
 from rocpr._base.types import Estimate, FloatArray, Threshold
 from rocpr._inference import engine
 from rocpr._inference.bootstrap import Resampler, ends_for
+from rocpr._inference.estimand import Estimand, Term
+from rocpr._inference.options import IntervalOptions
 from rocpr._inference.variance import ScoredSample
 from rocpr._inputs.masses import check_share
 from rocpr._kernels.plain import Cells
@@ -158,8 +160,8 @@ def _estimate(
     sample: ScoredSample, choice: Choice, expected: OperatingPoint, name: str, level: float, seed: int
 ) -> Estimate:
     """The interval for a threshold fixed beforehand, stretched by as much as the choosing flattered the measure."""
-    figure = registry.metric(name, threshold=choice.threshold)
-    fixed = engine.or_reason(sample, figure, level=level, seed=seed)
+    figure = registry.metric(name, {"threshold": choice.threshold})
+    fixed = engine.or_reason(Estimand([Term(sample, figure)]), IntervalOptions(level, seed=seed))
     shift = expected[name] - choice[name]
     shift = shift if math.isfinite(shift) else 0.0
     ends = np.clip([fixed.low + min(shift, 0), fixed.high + max(shift, 0)], *figure.bounds)

@@ -1,19 +1,11 @@
 """`rocpr check`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from rocpr._base.display import TextTable, as_markdown, printable
-from rocpr._base.errors import InputError, listing, plural
+from rocpr._base.errors import InputError
 from rocpr.cli.metrics import NO_METRICS, Metrics
-from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, Json, Seed
+from rocpr.cli.options import NO_BREAKDOWN, NO_DATA_OPTIONS, Breakdown, Data, Files, Flag, Json, Seed
 from rocpr.cli.output import printer
-from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-
-if TYPE_CHECKING:
-    from rocpr._results.gate import Verdict
-
-_MOST_REASONS = 10
 
 
 def check(
@@ -44,22 +36,9 @@ def check(
         strict: Fail unless the model is shown not to be worse, and for any slice that lacks a class.
         markdown: Print a Markdown summary.
     """
-    from rocpr._inputs.slices import label_of
-    from rocpr._results.checklist import Checklist
-    from rocpr._results.class_summary import Averages
-    from rocpr._results.gate import Requirement
-    from rocpr._results.summary import Summary
+    from rocpr._results.check import Gate
 
-    requirements = [Requirement.parse(text) for text in require or ()]
-    if not requirements and baseline is None:
-        raise InputError("there is nothing to check. Give --require 'roc_auc>=0.8', or --baseline COLUMN, or both.")
-    if baseline is None and (margin is not None or metrics.metric):
-        raise InputError("--metric and --margin are for the comparison with a --baseline. Name one.")
-    if baseline is None and strict and not breakdown.by:
-        raise InputError("--strict is for the comparison with a --baseline, or for slices. Add --baseline or --by.")
-    if confidence is not None and baseline is None and not any(each.end for each in requirements):
-        raise InputError("--confidence is for a --baseline, or a bound such as 'roc_auc.low>=0.8'. Add one.")
-    confidence = 0.95 if confidence is None else confidence
+    gate = Gate.of(require or (), baseline is not None, metrics.metric or (), margin, confidence, strict, seed)
     if json and markdown:
         raise InputError("give either --json or --markdown.")
     named = breakdown.score_prefix or data.score or []
@@ -71,59 +50,14 @@ def check(
         data = replace(data, score=[*named, baseline])
 
     with printer(data.memory) as out:
-        request = data.request(files)
-        if baseline is not None and not breakdown.score_prefix:
-            request.require_pairing()
-        subjects = load(request, breakdown, pooled=metrics.average == "micro")
-        models, compared = subjects.models, [] if baseline is None else metrics.names(["average_precision"])
-        asked = metrics.asked([*(each.figure for each in requirements), *compared], subjects)
-        required = [(each, where) for each, (_, where) in zip(requirements, asked, strict=False)]
-        checklist = Checklist(required, asked[len(required) :], margin or 0.0, confidence, strict, seed)
-        judged = subjects.means_of_folds() if breakdown.fold else models
-        out.note([*judged[0].notes, *(subjects.undefined() if breakdown.fold else ())])
-
-        slices = subjects.slicing(breakdown) if breakdown.by else None
-        names = [*slices.names, *slices.emptied] if slices else []
-        whole = checklist.judge(judged, len(names))
-        by_slice, unjudged = checklist.judge_slices(models[0], subjects.slices, slices) if slices else ([], [])
-        verdicts = whole + by_slice
+        grid = out.read(data.request(files, breakdown), paired=baseline is not None, pooled=metrics.average == "micro")
+        if len(grid) > 1 + (baseline is not None):
+            raise InputError("these counts are of several models. Name the one to check with --score.")
+        result = gate.run(grid, metrics.params(grid))
+        out.note([*result.notes, *([result.unchecked] if result.unchecked and (json or markdown) else [])])
         out.take_cautions()  # each is among the verdicts
-        failed = [verdict for verdict in verdicts if not verdict.passed]
-        line = _in_brief(failed or whole)
-        if by_slice and not failed:
-            line += f" It passes in {plural(len(names) - len(unjudged), 'slice')} too."
-        if unjudged:
-            said = f"Not checked in full, for lack of a class: {listing([repr(label_of(key)) for key in unjudged])}."
-            line += f" {said}"
-            out.note([said] if json or markdown else [])
         if json:
-            out.json(
-                {
-                    "passed": not failed,
-                    "reason": line,
-                    "rows": models[0].rows,
-                    "dropped": models[0].dropped,
-                    "checks": verdicts,
-                }
-            )
-        elif markdown:
-            summary = (
-                Averages(models, averages=[metrics.average or "macro"]) if subjects.has_classes else Summary(models)
-            )
-            grid = TextTable(
-                ["Result", "Check"], [["pass" if each.passed else "FAIL", each.reason] for each in verdicts], left=2
-            )
-            print(f"### rocpr check: {'failed' if failed else 'passed'}\n")
-            pooled = "The figures below are of the folds' rows pooled." if breakdown.fold else ""
-            print(as_markdown([grid, *out.notes, pooled, *summary.headline_blocks()]))
+            out.json(result.to_dict())
         else:
-            print(printable(line))
-        return int(bool(failed))
-
-
-def _in_brief(verdicts: "list[Verdict]") -> str:
-    """One line, of verdicts that all passed or all failed."""
-    reasons = [verdict.reason for verdict in verdicts[:_MOST_REASONS]]
-    if len(verdicts) > _MOST_REASONS:
-        reasons.append(f"and {len(verdicts) - _MOST_REASONS:,} more")
-    return f"{'PASS' if verdicts[0].passed else 'FAIL'}: {'; '.join(reasons)}."
+            print(result.markdown(list(out.notes)) if markdown else result)
+        return int(not result.passed)

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 from rocpr._base.display import TextTable, count, number
 from rocpr._base.errors import InputError, plural
-from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Output
+from rocpr.cli.options import NO_BREAKDOWN, NO_DATA_OPTIONS, Breakdown, Data, Files, Json, Output
 from rocpr.cli.output import printer
-from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -62,13 +61,12 @@ def curve(
     if json and output:
         raise InputError("give either --json, which prints, or -o with a .json file.")
     with printer(data.memory) as out:
-        request = data.request(files)
+        request = data.request(files, breakdown)
         if output:
             check_output(output, inputs=request.source.paths)
-        subjects = load(request, breakdown)
-        out.note([*subjects.notes, *subjects.undefined()])
+        out.note((grid := out.read(request)).left_out())
         tables, worst = [], 0.0
-        for which, ev in subjects.curves():
+        for which, ev in grid.curves():
             # The name is also what tells a reader of the file that the counts were approximate.
             names = (
                 {"model": ev.name} if ev.count_table.bounds else {name: label_of(each) for name, each in which.items()}

@@ -1,18 +1,19 @@
 """The options that say which figures a command is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from cyclopts import Group, Parameter
 
-from rocpr._base.errors import InputError, listing, unknown
+from rocpr._base.errors import InputError, unknown
 from rocpr.cli.options import Flag, exact_number
-from rocpr.cli.subjects import Subjects
 
-BOTH_AREAS = ("roc_auc", "average_precision")
+if TYPE_CHECKING:
+    from rocpr._inference.options import EstimateKeywords, Method
+    from rocpr._metrics.registry import MetricParams
+
 Resamples = Annotated[int | None, Parameter(help="How many resamples a bootstrap draws. The default is 2,000.")]
-NOT_RESAMPLED = "Nothing here was resampled, so --resamples had no effect. For the bootstrap, add --method bootstrap."
 
 
 @Parameter(name="*", group=Group("Figures", sort_key=7))
@@ -33,50 +34,36 @@ class Metrics:
     average: Literal["macro", "weighted", "micro", "hand-till"] | None = None
     """With --score-prefix: how to average over the classes. The default is macro."""
 
-    def cut(self, subjects: Subjects) -> float | dict[str, float] | None:
-        """The one threshold, or each model's own."""
-        from rocpr._io.source import match_name
+    def params(self, models: Iterable[str]) -> "MetricParams":
+        given: Any = {name: value for name, value in vars(self).items() if value and name != "metric"}
+        return cast(
+            "MetricParams", given | ({"threshold": _cut(self.threshold, list(models))} if self.threshold else {})
+        )
 
-        if not self.threshold or (len(self.threshold) == 1 and "=" not in self.threshold[0]):
-            return exact_number(self.threshold[0], "--threshold") if self.threshold else None
-        names, own = [model.name for model in subjects.models], {}
-        for text in self.threshold:
-            typed, equals, value = text.rpartition("=")
-            if not equals:
-                raise InputError(f"give one --threshold, or name each one's model, as in {names[0]}={text}.")
-            if (name := match_name(typed, names, "--threshold")) is None:
-                raise unknown("model", typed, names)
-            if name in own:
-                raise InputError(f"{name!r} has two thresholds. Give it one.")
-            own[name] = exact_number(value, "--threshold")
-        return own
-
-    def names(self, default: Sequence[str]) -> Sequence[str]:
-        """The figures that are named, or else that a range implies, or else the default."""
-        implied = ["roc_auc"] * bool(self.fpr or self.tpr) + ["average_precision"] * bool(self.recall)
-        names = self.metric or implied or default
-        return names if self.metric or self.average != "hand-till" else names[:1]
-
-    def asked(
-        self, names: Sequence[str], subjects: Subjects, *, threshold_is_used: bool = False
-    ) -> list[tuple[str, dict[str, Any]]]:
-        """Each figure with the options that apply to it. An option that applies to none is refused."""
-        if self.average and not subjects.has_classes:
-            raise InputError("--average is for several classes. Add --score-prefix, or leave it out.")
-        ranges = {name: limits for name in ("fpr", "tpr", "recall") if (limits := getattr(self, name))}
-        given = ranges | ({} if self.threshold is None else {"threshold": self.cut(subjects)})
-        asked: list[tuple[str, dict[str, Any]]] = []
-        for name in names:
-            where = {key: value for key, value in given.items() if key in subjects.models[0].options_of(name)}
-            where |= {"standardize": True} if self.standardize and where.keys() & ranges.keys() else {}
-            asked.append((name, where | ({"average": self.average} if self.average else {})))
-        used = {key for _, where in asked for key in where} | ({"threshold"} if threshold_is_used else set())
-        if unused := [f"--{key}" for key in (*given, *["standardize"] * self.standardize) if key not in used]:
-            why = " With classes, accuracy and its like go by each row's highest score." * subjects.has_classes
-            raise InputError(
-                f"{listing(unused)} applies to none of these figures. Drop it, or add a --metric that takes it.{why}"
-            )
-        return asked
+    def keywords(
+        self, models: Iterable[str], method: "Method | None", level: float, resamples: int | None, seed: int
+    ) -> "EstimateKeywords":
+        keywords: EstimateKeywords = {**self.params(models), "method": method, "level": level, "seed": seed}
+        return keywords if resamples is None else keywords | {"resamples": resamples}
 
 
 NO_METRICS = Metrics()
+
+
+def _cut(texts: list[str], names: list[str]) -> float | dict[str, float]:
+    """The one threshold, or each model's own."""
+    from rocpr._io.source import match_name
+
+    if len(texts) == 1 and "=" not in texts[0]:
+        return exact_number(texts[0], "--threshold")
+    own = {}
+    for text in texts:
+        typed, equals, value = text.rpartition("=")
+        if not equals:
+            raise InputError(f"give one --threshold, or name each one's model, as in {names[0]}={text}.")
+        if (name := match_name(typed, names, "--threshold")) is None:
+            raise unknown("model", typed, names)
+        if name in own:
+            raise InputError(f"{name!r} has two thresholds. Give it one.")
+        own[name] = exact_number(value, "--threshold")
+    return own

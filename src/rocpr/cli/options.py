@@ -54,11 +54,12 @@ class Reading:
     """The encoding of text files, if not UTF-8."""
     header: Header = None
 
-    def request(self, files: list[str]) -> "Request":
+    def request(self, files: list[str], breakdown: "Breakdown | None" = None) -> "Request":
         from rocpr._io.request import Request
 
-        in_python = {"weight": "weights", "count": "counts", "score": "scores"}
-        given = {in_python.get(name, name): value for name, value in vars(self).items() if value is not None}
+        in_python = {"weight": "weights", "count": "counts", "score": "scores", "fold": "folds"}
+        typed = vars(self) | vars(breakdown or NO_BREAKDOWN)
+        given = {in_python.get(name, name): value for name, value in typed.items() if value is not None}
         if given.pop("no_predicted", False) and given.setdefault("predicted", False):
             raise InputError("give either --predicted or --no-predicted.")
         return Request(files, **given)
@@ -89,7 +90,22 @@ class Data(Reading, _Columns):
     """The most memory to use, such as 2GB. Larger files are counted in batches, as exactly."""
 
 
-NO_READING_OPTIONS, NO_DATA_OPTIONS = Reading(), Data()
+@Parameter(name="*", group=Group("Slices, folds and classes", sort_key=8))
+@dataclass(frozen=True, kw_only=True)
+class Breakdown:
+    by: list[str] | None = None
+    """A column to slice the rows by. Repeat it for several."""
+    period: Literal["day", "week", "month"] | None = None
+    """How to group a --by column of dates. The default is by day."""
+    fold: str | None = None
+    """A column that says which fold of a cross-validation each row was scored in."""
+    score_prefix: list[str] | None = None
+    """Instead of --score: the start of the columns that hold a score for each class, such as p_ for p_cat."""
+    label_prefix: str | None = None
+    """Instead of --label, where a row can have several classes: the start of their 0/1 columns."""
+
+
+NO_READING_OPTIONS, NO_DATA_OPTIONS, NO_BREAKDOWN = Reading(), Data(), Breakdown()
 
 
 def exact_number(text: str, flag: str) -> float:

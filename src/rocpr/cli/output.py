@@ -5,11 +5,17 @@ import json
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rocpr._base.display import Block, as_text, printable
 from rocpr._base.errors import Caution, DataWarning
 from rocpr._streaming.sizes import watching
+
+if TYPE_CHECKING:
+    from rocpr._io.request import Request
+    from rocpr._render.printout import Printout
+    from rocpr._results.grid import ResultGrid
+    from rocpr._results.judged import Judged
 
 
 class Printer:
@@ -36,6 +42,20 @@ class Printer:
     def text(self, blocks: Sequence[Block]) -> None:
         """Cautions go with the figures, so that they are kept wherever those are."""
         print(as_text([*self.take_cautions(), *blocks]))
+
+    def show(self, result: "Printout", json: bool) -> None:
+        self.note(result.notes)
+        if json:
+            self.json(result.record())
+        else:
+            self.text(result.text())
+
+    def read(self, request: "Request", *, paired: bool = False, pooled: bool = False) -> "ResultGrid[Judged]":
+        """`rocpr.read_grid`, with its notes shown before anything else can fail."""
+        from rocpr._io.results import grid_of
+
+        self.note((grid := grid_of(request, paired=paired, pooled=pooled)).notes)
+        return grid
 
     def json(self, result: dict[str, Any]) -> None:
         from rocpr._base.types import jsonable

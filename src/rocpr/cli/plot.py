@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from rocpr._base.errors import InputError, listing
-from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Flag, exact_number
+from rocpr.cli.options import NO_BREAKDOWN, NO_DATA_OPTIONS, Breakdown, Data, Files, Flag, exact_number
 from rocpr.cli.output import printer
-from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.cli.threshold import NO_GOAL, GoalOptions
+from rocpr.cli.threshold import NO_GOAL, GoalFlags
 
 Kind = Literal[
     "curves",
@@ -48,10 +47,10 @@ def plot(
     bins: int | None = None,
     scale: Literal["linear", "log", "logit"] | None = None,
     strategy: Literal["quantile", "uniform"] | None = None,
-    area: Literal["roc_auc", "average_precision"] | None = None,
+    area: str | None = None,
     level: float | None = None,
     seed: int | None = None,
-    aim: GoalOptions = NO_GOAL,
+    aim: GoalFlags = NO_GOAL,
     breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
@@ -72,7 +71,7 @@ def plot(
         bins: For histogram and reliability: how many bins.
         scale: For histogram and thresholds: the axis of the scores.
         strategy: For reliability: bins of equal size, or of equal width.
-        area: For slices: only this area.
+        area: For slices: only this metric of the whole curve, such as roc_auc or brier.
         level: How often an interval or band holds the true value. The default is 0.95.
         seed: Fixes the random draws of a band.
     """
@@ -97,8 +96,8 @@ def plot(
     if threshold is not None and aim != NO_GOAL:
         raise InputError("give either --threshold or a goal to choose one by.")
     with printer(data.memory) as out:
-        request = data.request(files)
-        goal = None if aim == NO_GOAL else aim.chooser(request.source, out)
+        request = data.request(files, breakdown)
+        goal = None if aim == NO_GOAL else aim.chooser(request)
         asked = {
             "point": goal if threshold is None else exact_number(threshold, "--threshold"),
             "band": True if band == "pointwise" else band,
@@ -109,14 +108,10 @@ def plot(
         options: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
         _refuse_unused(kind, taken, list(options))
         options |= {"title": title, "size": None if size is None else _inches(size), "notes": not no_notes}
-        subjects = load(request, breakdown)
-        out.note(subjects.notes)
-        result: Any = subjects.models
-        if sliced := subjects.groups or subjects.class_slices:
-            result = dict(zip((model.name for model in subjects.models), sliced, strict=True))
-        axes = draw(result if len(result) > 1 else (sliced or result)[0], **options)
+        axes = draw(list(out.read(request).members.values()), **options)
+        out.note(goal.notes if goal else ())
         try:
-            figures.save(axes, output, dpi=300 if dpi is None else dpi, inputs=subjects.inputs)
+            figures.save(axes, output, dpi=300 if dpi is None else dpi, inputs=request.source.paths)
         finally:
             pyplot.close()
     print(output)

@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rocpr._base.errors import DataWarning, listing
-from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Level, exact_number
+from rocpr._base.errors import DataWarning
+from rocpr.cli.options import NO_BREAKDOWN, NO_DATA_OPTIONS, Breakdown, Data, Files, Level, exact_number
 from rocpr.cli.output import printer
-from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load
-from rocpr.cli.threshold import NO_GOAL, GoalOptions
+from rocpr.cli.threshold import NO_GOAL, GoalFlags
 
 
 def report(
@@ -22,8 +21,9 @@ def report(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     title: str | None = None,
     threshold: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
+    metric: list[str] | None = None,
     level: Level = 0.95,
-    aim: GoalOptions = NO_GOAL,
+    aim: GoalFlags = NO_GOAL,
     breakdown: Breakdown = NO_BREAKDOWN,
     data: Data = NO_DATA_OPTIONS,
 ) -> None:
@@ -35,54 +35,54 @@ def report(
         output: The .html file to write.
         title: The page's heading.
         threshold: Add a button for this threshold. Repeat it for several.
+        metric: Also show this metric of the whole curve, such as brier. Repeat it for several.
     """
     from rocpr._base.outputs import check_output
-    from rocpr._results.comparison import Comparison
+    from rocpr._io.results import grid_of
+    from rocpr.plot._results import Mark
     from rocpr.report._page import SUFFIXES, write
 
     check_output(output, suffixes=SUFFIXES)
     own = {
         "threshold": threshold,
+        "metric": metric,
         "level": None if level == 0.95 else level,
         "title": title,
         "output": _without_folders(str(output)),
     }
     with printer(data.memory) as out:
-        request = data.request(files)
-        marks: list[Any] = [each.chooser(request.source, out) for each in _separate(aim)]
-        marks += [exact_number(each, "--threshold") for each in threshold or ()]
+        request = data.request(files, breakdown)
+        choosers = [each.chooser(request) for each in _separate(aim)]
+        marks: list[Mark] = [*choosers, *(exact_number(each, "--threshold") for each in threshold or ())]
         with warnings.catch_warnings(record=True) as caught:  # the page's reader needs these as much as its writer
-            subjects = load(request, breakdown, pooled=True)
+            grid = grid_of(request)
         doubts = [each.message.args[0] for each in caught if isinstance(each.message, DataWarning)]
-        out.note([*doubts, *subjects.notes])
-        has_folds = breakdown.fold and len(subjects.defined) > 1
-        models = subjects.means_of_folds() if has_folds else subjects.models
-        by = listing(breakdown.by or [str(breakdown.fold)])
-        class_slices = {f"{model.name} by {by}": own for model, own in zip(models, subjects.class_slices, strict=False)}
+        out.note([*doubts, *grid.notes])
         write(
-            Comparison(models) if len(models) > 1 else models[0],
+            grid,
             output,
-            slices=None if has_folds else subjects.groups or class_slices,
+            metrics=metric or (),
             thresholds=marks,
             costs=_costs(aim),
             title=title,
             level=level,
             notes=doubts,
             command=_command(files, _changed(data) | _changed(breakdown) | _changed(aim) | own),
-            inputs=subjects.inputs,
+            inputs=request.source.paths,
         )
+        out.note(note for each in choosers for note in each.notes)
     print(output)
 
 
-def _separate(aim: GoalOptions) -> list[GoalOptions]:
+def _separate(aim: GoalFlags) -> list[GoalFlags]:
     """One aim for the measure and its limits, one for the costs and one for the budget, as far as they are given."""
     goals: list[dict[str, Any]] = [{}, {}, {}]
     for name, value in _changed(aim).items():
         goals[1 if name.endswith(("_cost", "_benefit")) else 2 if name in ("top", "per", "share") else 0][name] = value
-    return [GoalOptions(**goal) for goal in goals if goal]
+    return [GoalFlags(**goal) for goal in goals if goal]
 
 
-def _costs(aim: GoalOptions) -> tuple[float, float]:
+def _costs(aim: GoalFlags) -> tuple[float, float]:
     """The page can price only a false alarm and a miss, each at one number. Other costs have just their button."""
     try:
         costs = float(aim.fp_cost or ""), float(aim.fn_cost or "")

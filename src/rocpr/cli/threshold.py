@@ -1,33 +1,25 @@
 """`rocpr threshold`."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from cyclopts import Group, Parameter
 
-from rocpr._base.display import Block
-from rocpr._base.errors import InputError, plural
-from rocpr.cli.options import NO_DATA_OPTIONS, Data, Files, Json, Level, Seed
-from rocpr.cli.output import Printer, printer
-from rocpr.cli.subjects import NO_BREAKDOWN, Breakdown, load, title_of
+from rocpr._base.errors import InputError
+from rocpr.cli.options import NO_BREAKDOWN, NO_DATA_OPTIONS, Breakdown, Data, Files, Json, Level, Seed
+from rocpr.cli.output import printer
 
 if TYPE_CHECKING:
-    from rocpr._io.source import Source
-    from rocpr._results.evaluation import Evaluation
-    from rocpr._thresholds.choice import Choice
-    from rocpr._thresholds.goals import Constraints
-    from rocpr._thresholds.outlook import Outlook
+    from rocpr._io.request import Request
+    from rocpr._results.advise import Chooser, GoalOptions
 
 Price = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
-_RARE = 0.2
 
 
 @Parameter(name="*", group=Group("Goal: a measure, costs or a budget", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
-class GoalOptions:
+class GoalFlags:
     maximize: str | None = None
     """The measure to make highest, such as recall, f1 or youden."""
     minimize: str | None = None
@@ -63,49 +55,24 @@ class GoalOptions:
     def price_columns(self) -> list[str]:
         return [text for text in self.prices().values() if _number(text) is None]
 
-    def chooser(self, source: "Source", out: Printer) -> "Callable[[Evaluation], Choice]":
-        from rocpr._thresholds import costs
+    def goal(self, request: "Request") -> "GoalOptions":
+        goal: Any = vars(self) | {"at_least": _bounds(self.at_least), "at_most": _bounds(self.at_most)}
+        return cast("GoalOptions", goal | {name: _price(text, request) for name, text in self.prices().items()})
 
-        limits: Constraints = {"at_least": _bounds(self.at_least), "at_most": _bounds(self.at_most)}
-        limits["confidence"] = self.confidence
-        typed = self.prices()
-        is_budget = (self.top, self.per, self.share) != (None, None, None)
-        if sum([self.maximize is not None, self.minimize is not None, bool(typed), is_budget]) > 1:
-            raise InputError("give one goal: --maximize, --minimize, costs, or a budget (--top, --per or --share).")
-        if is_budget:
-            if self.at_least or self.at_most or self.confidence is not None:
-                raise InputError(
-                    "a budget takes no limits or --confidence. To combine a budget with limits, give it as one, "
-                    "as in --maximize recall --at-most share_flagged=0.01."
-                )
-            return lambda ev: ev.top(self.top, share=self.share, per=self.per)
-        if typed:
-            return lambda ev: costs.cheapest(
-                ev.sample,
-                {name: _price(text, source, ev) for name, text in typed.items()},
-                None,
-                source.locate,
-                **limits,
-            )
-        if self.minimize is not None:
-            return lambda ev: ev.best(str(self.minimize), better="lower", **limits)
-        usual: list[str] = []  # settled by the first curve, so that all slices and classes share one goal
+    def chooser(self, request: "Request") -> "Chooser":
+        from rocpr._results.advise import Chooser
 
-        def highest(ev: "Evaluation") -> "Choice":
-            usual[:] = usual or [self.maximize or _usual_goal(ev, limits, out)]
-            return ev.best(usual[0], better="higher", **limits)
-
-        return highest
+        return Chooser(self.goal(request), request.source.locate)
 
 
-NO_GOAL = GoalOptions()
+NO_GOAL = GoalFlags()
 
 
 def threshold(
     files: Files,
     /,
     *,
-    aim: GoalOptions = NO_GOAL,
+    aim: GoalFlags = NO_GOAL,
     resamples: int | None = None,
     level: Level = 0.95,
     seed: Seed = 0,
@@ -123,11 +90,8 @@ def threshold(
         flag_column: The name of that column, by default flagged. With several scores, each one's name is added to it.
     """
     from rocpr._base.outputs import check_output
-    from rocpr._inference.bootstrap import check_draws
-    from rocpr._inputs.masses import check_share
     from rocpr._io.flagged import write_flagged
-    from rocpr._results.summary import describe, facts
-    from rocpr._thresholds.advice import Advice
+    from rocpr._results.advise import advise
 
     if flag_column and not output:
         raise InputError("--flag-column names a column of the file that -o writes. Add -o, or leave it out.")
@@ -135,70 +99,20 @@ def threshold(
         raise InputError(
             "--level and --seed are for the figures on new data, which --resamples 0 turns off. Drop them."
         )
-    check_share(level, "level", 0.95)
-    check_draws(resamples or 1000, seed)
     with printer(data.memory) as out:
-        request = data.request(files)
+        request = data.request(files, breakdown)
         if output:
             check_output(output, inputs=request.source.paths)
-        choose = aim.chooser(request.source, out)
-        is_split, group = breakdown != NO_BREAKDOWN, "fold" if breakdown.fold else "slice"
-        if is_split and (output or aim.price_columns()):
+        if breakdown != NO_BREAKDOWN and (output or aim.price_columns()):
             raise InputError(
                 "-o and costs from a column go with one threshold for all rows, not one for each slice or class."
             )
-        subjects = load(request, breakdown)
-        out.note([*subjects.notes, *subjects.undefined()])
-        curves, choices, refusals = [], [], []
-        for which, ev in subjects.curves():
-            try:
-                choices.append(choose(ev))
-                curves.append((which, ev))
-            except InputError as error:
-                refusals.append(f"for {title_of(which, group)}, {error}" if which else str(error))
-        if refusals and not (is_split and choices):  # one weak slice or class does not hide the others
-            raise InputError(refusals[0])
-        out.note(f"No threshold {refusal}" for refusal in refusals)
+        goal, locate = aim.chooser(request).goal, request.source.locate
+        result = advise(out.read(request), resamples=resamples, level=level, seed=seed, locate=locate, **goal)
         if output:
-            chosen = {ev: choice.threshold for (_, ev), choice in zip(curves, choices, strict=True)}
+            chosen = {ev: choice.threshold for ev, choice in result.choices.items()}
             write_flagged(request, chosen, flag_column or "flagged", output)
-        advised = []
-        for (which, ev), choice in zip(curves, choices, strict=True):
-            try:
-                outlook = _outlook(ev, choice, resamples, level, seed, out)
-            except InputError as reason:
-                if resamples and not is_split:
-                    raise
-                outlook = None  # the threshold itself still stands
-                out.note([f"No figures for new data for {title_of(which, group) or repr(ev.name)}: {reason}"])
-            advised.append((which, ev, Advice.of(ev.count_table, choice, outlook)))
-        if json:
-            models = [
-                {"name": ev.name} | (which | facts(ev) if is_split else {}) | advice.to_dict()
-                for which, ev, advice in advised
-            ]
-            out.json(({} if subjects.has_classes else facts(subjects.models[0])) | {"models": models})
-            return
-        blocks: list[Block] = [] if is_split else [describe(subjects.models[0])]
-        blocks.append(f"Goal: {choices[0].rule}{f', in each {group} or class by itself' * is_split}.")
-        for which, ev, advice in advised:
-            sign = "<=" if ev.count_table.weighting.lower_is_positive else ">="
-            score = (
-                "its score"
-                if subjects.has_classes
-                else f"the positive class's {ev.name}"
-                if data.predicted
-                else ev.name
-            )
-            blocks += [f"For {title_of(which, group)}. {describe(ev)}"] if is_split else []
-            rule = f"Flag when {score} {sign} {advice.choice.threshold}"
-            blocks += [
-                "Flag nothing: no threshold is beyond the infinite scores"
-                if math.isnan(advice.choice.threshold)
-                else rule,
-                *advice.blocks(),
-            ]
-        out.text(blocks)
+        out.show(result, json)
 
 
 def _bounds(texts: list[str] | None) -> dict[str, float]:
@@ -221,44 +135,11 @@ def _number(text: str) -> float | None:
         return None
 
 
-def _price(text: str, source: "Source", ev: "Evaluation") -> Any:
+def _price(text: str, request: "Request") -> object:
+    """A number or a column. Where the rows will not be kept, the library refuses the column by its name alone."""
     if (price := _number(text)) is not None:
         return price
-    if ev.sample.require_rows("a cost for each row")[1].source.part_of is not None:
-        raise InputError(
-            "costs from a column go with one threshold for all rows. Give a number, or leave out --by and --fold."
-        )
-    name = source.resolve(text)
-    return source.read({name: "number"}).get_column(name)
-
-
-def _usual_goal(ev: "Evaluation", limits: "Constraints", out: Printer) -> str:
-    """With limits, the other side of the trade-off. Without, a measure that suits how rare the positives are."""
-    from rocpr.measures import lookup
-
-    limited = [*(limits["at_least"] or ()), *(limits["at_most"] or ())]
-    is_rare = ev.prevalence < _RARE
-    if any(lookup(name).name in ("recall", "fnr", "tp", "fn", "npv", "false_omission_rate") for name in limited):
-        name = "precision" if is_rare else "specificity"
-    else:
-        name = "recall" if limited else "f1" if is_rare else "youden"
-    out.note(
-        [f"Choosing for the highest {name}, as --maximize was not given. See --help for limits, costs and budgets."]
-    )
-    return name
-
-
-def _outlook(
-    ev: "Evaluation", choice: "Choice", resamples: int | None, level: float, seed: int, out: Printer
-) -> "Outlook | None":
-    from rocpr._thresholds.outlook import affordable_resamples
-
-    if math.isnan(choice.threshold):
-        return None
-    if resamples is not None:
-        return ev.outlook(choice, resamples=resamples, level=level, seed=seed) if resamples else None
-    assert choice.goal is not None
-    if quick := affordable_resamples(ev.sample, choice.goal):
-        return ev.outlook(choice, resamples=quick, level=level, seed=seed)
-    out.note([f"Figures for new data would be slow on {plural(ev.rows, 'row')}. For them, add --resamples 200."])
-    return None
+    if not request.source.has_rows or not (request.by or request.folds or request.gives_rows):
+        return text
+    name = request.source.resolve(text)
+    return request.source.read({name: "number"}).get_column(name)

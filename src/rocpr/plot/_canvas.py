@@ -20,7 +20,8 @@ from rocpr._base.display import printable
 from rocpr._base.errors import InputError, option, plural, unexpected, warn
 from rocpr._base.outputs import atomic, check_output
 from rocpr._results.evaluation import Evaluation
-from rocpr.plot._results import COLOURS, Drawable, evaluations, notes_of
+from rocpr._results.grid import ResultGrid, Results
+from rocpr.plot._results import COLOURS, evaluations
 
 Panels = Axes | Sequence[Axes] | None
 
@@ -60,8 +61,9 @@ def shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
 
-def drawable(result: Drawable) -> dict[str, Evaluation]:
-    if (size := len(result) if isinstance(result, Collection) else 1) <= MOST_CURVES:
+def drawable(result: Results) -> dict[str, Evaluation]:
+    grid = ResultGrid.of(result)
+    if (size := max([len(grid), *map(len, grid.parts.values())])) <= MOST_CURVES:
         size = len(named := evaluations(result))
     if size > MOST_CURVES:
         raise InputError(
@@ -89,11 +91,11 @@ class Canvas:
     """One or more panels: new ones, or the user's own."""
 
     def __init__(
-        self, result: Drawable, ax: Panels, look: Look, count: int = 1, panel: tuple[float, float] = SQUARE
+        self, result: Results, ax: Panels, look: Look, count: int = 1, panel: tuple[float, float] = SQUARE
     ) -> None:
         if strange := look.keys() - Look.__annotations__.keys():
             raise unexpected(strange.pop(), Look.__annotations__)
-        self.look, self.notes, self.is_ours = look, notes_of(result), ax is None
+        self.look, self.notes, self.is_ours = look, ResultGrid.of(result).notes_within(), ax is None
         self._legend_titles: dict[Axes, str | None] = {}
         self.columns = count if count <= 3 else 2 if count == 4 else 3
         if ax is None:

@@ -11,15 +11,16 @@ from matplotlib.ticker import NullLocator
 from rocpr._base.display import count, percent
 from rocpr._base.errors import InputError, option
 from rocpr._results.evaluation import Evaluation
+from rocpr._results.grid import Results
 from rocpr.measures import lookup
 from rocpr.plot import _traces as traces
 from rocpr.plot._canvas import WIDE, Canvas, Look, Panels, drawable, next_style, reference, text
-from rocpr.plot._results import COLOURS, Drawable, Mark, Marked, marks
+from rocpr.plot._results import COLOURS, Mark, Marked, marks
 from rocpr.plot._scores import ScoreAxis, ScoreScale, score_axis
 
 
 def thresholds(
-    result: Drawable,
+    result: Results,
     ax: Panels = None,
     *,
     measures: Sequence[str] = ("precision", "recall", "f1"),
@@ -55,7 +56,7 @@ def thresholds(
 
 
 def histogram(
-    result: Drawable,
+    result: Results,
     ax: Panels = None,
     *,
     point: Mark | None = None,
@@ -92,7 +93,7 @@ def histogram(
     return canvas.finish()
 
 
-def confusion(result: Drawable, ax: Panels = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Any:
+def confusion(result: Results, ax: Panels = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Any:
     """The four counts at a `point`, by default 0.5 for probabilities, shaded by their share of the true class."""
     named, notes = drawable(result), list[str]()
     points = _marks_or_half(named, point, notes)
@@ -127,7 +128,7 @@ def _marks_or_half(named: dict[str, Evaluation], point: Mark | None, notes: list
 
 
 def _panels(
-    result: Drawable, ax: Panels, look: Look, named: dict[str, Any], notes: list[str], size: tuple[float, float]
+    result: Results, ax: Panels, look: Look, named: dict[str, Any], notes: list[str], size: tuple[float, float]
 ) -> Canvas:
     canvas = Canvas(result, ax, look, len(named), size)
     canvas.notes += notes

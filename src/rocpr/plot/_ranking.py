@@ -11,16 +11,16 @@ from matplotlib.ticker import FuncFormatter
 from rocpr._base.display import number, percent
 from rocpr._base.errors import InputError
 from rocpr._inputs.masses import check_share
-from rocpr._metrics.registry import AVERAGE_PRECISION, ROC_AUC
+from rocpr._metrics.registry import AVERAGE_PRECISION, ROC_AUC, Metric
 from rocpr._results.evaluation import Evaluation
 from rocpr._results.folds import Folds
-from rocpr._results.multiclass import Multiclass
+from rocpr._results.grid import ResultGrid, Results
+from rocpr._results.judged import Judged
 from rocpr._table.curves import Scale, axes_of
 from rocpr.measures import MEASURES
 from rocpr.plot import _traces as traces
 from rocpr.plot._canvas import GREY, Canvas, Look, Panels, drawable, next_style, reference, shortened
-from rocpr.plot._entries import area_of
-from rocpr.plot._results import Drawable, Mark, Marked, for_each, marks, parts
+from rocpr.plot._results import Mark, Marked, for_each, marks
 
 BandKind = bool | Literal["simultaneous"]
 
@@ -42,7 +42,7 @@ class AreaLook(Look, Sureness, total=False):
 
 
 def roc(
-    result: Drawable,
+    result: Results,
     ax: Axes | None = None,
     *,
     band: BandKind = False,
@@ -65,7 +65,7 @@ def roc(
 
 
 def pr(
-    result: Drawable,
+    result: Results,
     ax: Axes | None = None,
     *,
     band: BandKind = False,
@@ -81,7 +81,7 @@ def pr(
 
 
 def curves(
-    result: Drawable,
+    result: Results,
     ax: Sequence[Axes] | None = None,
     *,
     band: BandKind = False,
@@ -94,26 +94,27 @@ def curves(
     return list(_draw(result, ax, ["roc", "pr"], point, look, band=band, log_fpr=log_fpr, iso_f1=iso_f1))
 
 
-def det(result: Drawable, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
+def det(result: Results, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
     """Both error rates on probit axes, where normal scores give a straight line (Martin et al. 1997)."""
     return _draw(result, ax, ["det"], point, look)  # type: ignore[no-any-return]
 
 
-def gain(result: Drawable, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
+def gain(result: Results, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
     """The share of positives found against the share of rows flagged."""
     return _draw(result, ax, ["gain"], point, look)  # type: ignore[no-any-return]
 
 
-def lift(result: Drawable, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
+def lift(result: Results, ax: Axes | None = None, *, point: Mark | None = None, **look: Unpack[Look]) -> Axes:
     """How many times better than flagging at random, against the share of rows flagged."""
     return _draw(result, ax, ["lift"], point, look)  # type: ignore[no-any-return]
 
 
-def _draw(result: Drawable, ax: Panels, kinds: Sequence[str], point: Mark | None, look: Any, **options: Any) -> Any:
+def _draw(result: Results, ax: Panels, kinds: Sequence[str], point: Mark | None, look: Any, **options: Any) -> Any:
     options |= {name: look.pop(name) for name in Sureness.__annotations__ if name in look and kinds[0] in _AREAS}
-    members = {result.name: result} if isinstance(result, Folds) else parts(result)
-    is_folded = kinds[0] in _AREAS and all(isinstance(each, Folds) for each in members.values())
-    named = drawable({name: folds.pooled for name, folds in members.items()} if is_folded else result)
+    grid = ResultGrid.of(result)
+    folds = {name: each for name, each in grid.parts.items() if isinstance(each, Folds)}
+    is_folded = kinds[0] in _AREAS and len(folds) == len(grid)
+    named = drawable(grid.pooled if is_folded else grid)
     if options.get("band", False) not in (True, False, "simultaneous"):
         raise InputError(f"band must be True, False or 'simultaneous', not {options['band']!r}.")
     if is_folded and (options["band"] or point is not None or "level" in options):
@@ -126,9 +127,11 @@ def _draw(result: Drawable, ax: Panels, kinds: Sequence[str], point: Mark | None
     for each, kind in zip(canvas.axes, kinds, strict=True):
         panel = _Panel(canvas, each, kind, **{f.name: options[f.name] for f in fields(_Panel) if f.name in options})
         if is_folded:
-            panel.draw_folds(members)
+            panel.draw_folds(folds)
         else:
-            panel.draw(named, points, result if isinstance(result, Multiclass) else None)
+            panel.draw(
+                named, points, grid.first if len(grid) == 1 and not grid.parts and grid.first.has_classes else None
+            )
         panel.frame(named)
     return canvas.finish()
 
@@ -155,13 +158,13 @@ class _Panel:
         self.least = 0.1
         """The least rate above zero, where an axis that cannot show zero starts."""
 
-    def draw(self, named: dict[str, Evaluation], points: dict[str, Marked], classes: Multiclass | None) -> None:
+    def draw(self, named: dict[str, Evaluation], points: dict[str, Marked], classes: Judged | None) -> None:
         area, colours = _AREAS.get(self.kind), {}
         in_common = _in_common(list(points.values())) if len(named) > 1 else ""
         for name, ev in named.items():
             style = next_style(self.ax)
             colours[name] = style["color"]
-            self._trace(ev, label=self.canvas.label(name, area and area_of(ev, area.name, self.level)), **style)
+            self._trace(ev, label=self.canvas.label(name, area and self._area(ev, area)), **style)
             if mark := points.get(name):
                 own = self.canvas.label(mark._replace(rule="") if in_common else mark)
                 self._mark(name, mark, style["color"], None if in_common == str(mark) else own)
@@ -169,11 +172,15 @@ class _Panel:
             shared = self.canvas.label(in_common[0].upper() + in_common[1:])
             reference(self.ax, [], [], shared, marker="o", linestyle="none", markeredgecolor="black")
         if area and classes is not None:
-            average = self.canvas.label("Macro average", area_of(classes, area.name, self.level))
+            average = self.canvas.label("Macro average", self._area(classes, area))
             reference(self.ax, [], [], average, linestyle="none")
         if self.band:
             self._bands(named, colours)
         self.canvas.legend(self.ax, area and f"{area.display} ({percent(self.level)} interval)")
+
+    def _area(self, model: Judged, area: Metric) -> str:
+        found = model.estimate(area.name, level=self.level)
+        return f"{number(found.value)} ({found.span()})"
 
     def draw_folds(self, models: dict[str, Folds]) -> None:
         for name, folds in models.items():

@@ -6,8 +6,9 @@ import sys
 from itertools import cycle
 
 from rocpr._base.display import number, printable
+from rocpr._results.grid import Results
 from rocpr._table import curves
-from rocpr.plot._results import Drawable, evaluations
+from rocpr.plot._results import evaluations
 from rocpr.plot._traces import coordinates
 
 _COLOURS = (32, 166, 36, 175, 214, 117, 244, 125)
@@ -17,7 +18,7 @@ _POINTS = 2000
 _TICKS = [0, 0.25, 0.5, 0.75, 1]
 
 
-def draw(result: Drawable, *, width: int | None = None, colour: bool | None = None) -> str:
+def draw(result: Results, *, width: int | None = None, colour: bool | None = None) -> str:
     """Both curves side by side, with a key below. No skill is dotted, on precision only if all share a prevalence.
 
     `width` is by default the terminal's, up to 110 columns. `colour` is by default on at a terminal, unless

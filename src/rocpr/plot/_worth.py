@@ -6,13 +6,14 @@ from typing import Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
+from rocpr._results.grid import Results
 from rocpr._thresholds.reliability import Strategy
 from rocpr.plot._canvas import WIDE, Canvas, Look, drawable, next_style, reference
-from rocpr.plot._results import Drawable, for_each
+from rocpr.plot._results import for_each
 
 
 def reliability(
-    result: Drawable, ax: Axes | None = None, *, bins: int = 10, strategy: Strategy = "quantile", **look: Unpack[Look]
+    result: Results, ax: Axes | None = None, *, bins: int = 10, strategy: Strategy = "quantile", **look: Unpack[Look]
 ) -> Axes:
     """The share of positives against the mean probability, in the bins of `Evaluation.reliability`."""
     notes: list[str] = []
@@ -27,7 +28,7 @@ def reliability(
     return _finish(canvas, notes, (-0.02 * top, top), (-0.02 * top, top))
 
 
-def cost(result: Drawable, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
+def cost(result: Results, ax: Axes | None = None, **look: Unpack[Look]) -> Axes:
     """The least expected cost at every balance of costs and classes; see `Evaluation.cost_curve`."""
     found = {name: ev.cost_curve() for name, ev in drawable(result).items()}
     canvas = Canvas(result, ax, look, panel=WIDE)
@@ -40,7 +41,7 @@ def cost(result: Drawable, ax: Axes | None = None, **look: Unpack[Look]) -> Axes
 
 
 def decision(
-    result: Drawable, ax: Axes | None = None, *, thresholds: Sequence[float] | None = None, **look: Unpack[Look]
+    result: Results, ax: Axes | None = None, *, thresholds: Sequence[float] | None = None, **look: Unpack[Look]
 ) -> Axes:
     """Net benefit at each threshold probability, beside flagging all rows and none; see `Evaluation.net_benefit`."""
     named, notes = drawable(result), list[str]()

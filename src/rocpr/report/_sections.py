@@ -1,157 +1,114 @@
 """The page's paragraphs and tables, all from the library's own summaries."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from rocpr._base.display import Block, number, percent
+from rocpr._base.display import Block
 from rocpr._base.errors import InputError, listing, plural
+from rocpr._inference.options import IntervalOptions
+from rocpr._render.estimates import Estimates
 from rocpr._results import summary
-from rocpr._results.class_summary import Averages
 from rocpr._results.comparison import Comparison
-from rocpr._results.contrasts import Contrasts
 from rocpr._results.evaluation import Evaluation
-from rocpr._results.folds import Folds
+from rocpr._results.grid import ResultGrid
 from rocpr._results.groups import Groups
-from rocpr._results.mean_of_folds import MeanOfFolds
-from rocpr._results.multiclass import Multiclass
-from rocpr.plot._entries import Entry, entries, entries_of, entry_for
+from rocpr._results.judged import Asked, Judged, tabulate
+from rocpr._results.mean_of_folds import Folded
+from rocpr._results.multiclass import Averages, Multiclass
+from rocpr._results.sliced import MOST_SHOWN, Sliced
 from rocpr.report._stops import FEWEST_ROWS
 
-Models = Mapping[str, Any]
-"""An `Evaluation`, a `Multiclass` or a `MeanOfFolds` by each name."""
+Grid = ResultGrid[Judged]
 
 
 class Section(NamedTuple):
-    """A heading, a table of areas with their intervals, and what follows it."""
+    """A heading, estimates that make one table, and what follows it."""
 
     title: str
-    entries: Sequence[Entry]
+    tables: Sequence[Estimates]
     blocks: Sequence[Block]
 
 
-def _has_folds(models: Models) -> bool:
-    return any(isinstance(each, MeanOfFolds) for each in models.values())
+def _means(grid: Grid) -> list[Judged]:
+    return [each for each in grid.values() if each.pooled is not each]
 
 
-def pooled(models: Models) -> Models:
-    """The models, with each mean of folds replaced by its rows pooled."""
-    if not _has_folds(models):
-        return models
-    own = {name: each.pooled if isinstance(each, MeanOfFolds) else each for name, each in models.items()}
-    return Comparison(list(own.values())) if isinstance(models, Comparison) else own
-
-
-def notes_on_folds(models: Models) -> list[str]:
+def notes_on_folds(grid: Grid) -> list[str]:
     said = "The summary and any tests are of means over the folds. The charts and the slider pool the folds' rows."
-    return [said, *(note for each in models.values() for note in each.notes)] if _has_folds(models) else []
+    return [said, *(note for each in grid.values() for note in each.notes)] if _means(grid) else []
 
 
-def reading(models: Models, contrasts: Contrasts | None) -> list[str]:
+def reading(grid: Grid) -> list[str]:
     """The plain reading: of the best of models that share their rows, or else of each."""
-    members = list(models.values())
-    if contrasts is not None and isinstance(members[0], Evaluation):
-        return [summary.reading(members), *_lead(contrasts)]
-    if contrasts is not None and isinstance(members[0], MeanOfFolds):
-        best = max(members, key=MeanOfFolds.average_precision)
-        return [f"{best.name!r} has the highest average precision. {_of_folds(best)}", *_lead(contrasts)]
-    readers: dict[type, Any] = {MeanOfFolds: _of_folds, Multiclass: _of_classes}
-    return _for_each(models, [readers.get(type(each), Evaluation.reading)(each) for each in members])
+    if not isinstance(grid, Comparison) or (grid.first.has_classes and not _means(grid)):
+        return _for_each(grid, [each.reading() for each in grid.values()])
+    if curves := [each for each in grid.values() if isinstance(each, Evaluation)]:
+        return [summary.reading(curves)]
+    best = max(grid.values(), key=lambda each: each.value("average_precision"))
+    return [f"{best.name!r} has the highest average precision. {best.reading()}"]
 
 
-def _of_folds(model: MeanOfFolds) -> str:
-    return (
-        f"Averaged over {len(model.folds):,} folds, a positive outranks a negative {percent(model.roc_auc())} of the "
-        f"time, and average precision is {number(model.average_precision())}."
-    )
-
-
-def _lead(contrasts: Contrasts) -> list[str]:
-    """Whether the best model's lead over the next is more than chance, where the rows can tell."""
-    models = contrasts.comparison
-    if any(isinstance(each, Evaluation) and each.sample.rows is None for each in models.values()):
-        return []
-    contrast = next(each for each in contrasts.contrasts if each.figure.name == "average_precision")
-    if contrast.reason or contrast.caution:
-        return []
-    *_, second, first = sorted(models, key=lambda name: models[name].average_precision())
-    pair = next(each for each in contrast.pairs if {each.first, each.second} == {first, second})
-    is_shown = pair.adjusted_pvalue < 1 - pair.difference.level
-    verdict = "more than chance explains" if is_shown else "within what chance could give"
-    return [f"Its lead over {second!r} in average precision is {verdict}."]
-
-
-def _of_classes(model: Multiclass) -> str:
-    weakest = min(model, key=lambda label: model[label].roc_auc())
-    return (
-        f"Averaged over {len(model):,} classes, a row of a class outranks any other row {percent(model.roc_auc())} "
-        f"of the time, and average precision is {number(model.average_precision())}, where no skill gives "
-        f"{number(model.no_skill())}. The lowest ROC AUC is that of {str(weakest)!r}, at "
-        f"{number(model[weakest].roc_auc())}."
-    )
-
-
-def data(models: Models) -> list[str]:
-    """What the rows were, once for models that share them."""
-    said = [
-        f"{summary.describe(each) if isinstance(each, Evaluation) else Averages([each]).describe()} "
-        f"Rows dropped for a missing value: {each.dropped:,}."
-        for each in models.values()
-    ]
-    return said[:1] if isinstance(models, Comparison) else _for_each(models, said)
-
-
-def _for_each(models: Models, said: Sequence[str]) -> list[str]:
-    return [f"{name}: {words}" if len(models) > 1 else words for name, words in zip(models, said, strict=True)]
-
-
-def headline(models: Models, level: float) -> Section:
-    classes = [each for each in models.values() if isinstance(each, Multiclass)]
-    caveats = summary.Summary([each for each in models.values() if isinstance(each, Evaluation)], None, level).caveats()
-    caveats += Averages(classes, level, ["macro"]).caveats() if classes else []
-    kinds = ["macro average"] * any(isinstance(each, Multiclass) for each in pooled(models).values())
-    title = ", ".join(kinds + ["mean of folds"] * _has_folds(models)).capitalize()
-    return Section(title, [entry_for(name, each, level) for name, each in models.items()], caveats)
-
-
-def differences(models: Models, contrasts: Contrasts | None) -> list[Block]:
-    if len(models) < 2:
-        return []
-    if contrasts is None:
-        return ["These models were evaluated separately, so they are not tested against each other."]
+def differences(grid: Grid, asked: Sequence[Asked], options: IntervalOptions) -> tuple[list[Block], list[str]]:
+    """The tests; and whether the best model's lead over the next is more than chance, where the rows can tell."""
+    if not isinstance(grid, Comparison):
+        separate = "These models were evaluated separately, so they are not tested against each other."
+        return [separate] * (len(grid) > 1), []
     try:
-        return contrasts.difference_blocks()
+        contrasts = [grid.contrast(each, options) for each in asked]
+        blocks, headline = grid.contrast_blocks(contrasts), contrasts[1]
     except InputError as reason:  # saved tables have no rows to pair
-        return [f"The differences are not tested: {reason}"]
+        return [f"The differences are not tested: {reason}"], []
+    if not (values := headline.values) or headline.caution or (grid.first.has_classes and not _means(grid)):
+        return blocks, []
+    *_, second, first = sorted(values, key=values.__getitem__)
+    pair = next(each for each in headline.pairs if {each.first, each.second} == {first, second})
+    verdict = (
+        "more than chance explains" if pair.adjusted_pvalue < 1 - options.level else "within what chance could give"
+    )
+    return blocks, [f"Its lead over {second!r} in average precision is {verdict}."]
 
 
-def classes(models: Models, level: float) -> list[Section]:
+def data(grid: Grid) -> list[str]:
+    """What the rows were, once for models that share them."""
+    said = [f"{each.describe()} Rows dropped for a missing value: {each.dropped:,}." for each in grid.values()]
+    return said[:1] if grid.is_paired else _for_each(grid, said)
+
+
+def _for_each(grid: Grid, said: Sequence[str]) -> list[str]:
+    return [f"{name}: {words}" if len(grid) > 1 else words for name, words in zip(grid, said, strict=True)]
+
+
+def headline(grid: Grid, asked: Sequence[Asked], options: IntervalOptions) -> Section:
+    kinds = ["macro average"] * any(each.has_classes for each in grid.values()) + ["mean of folds"] * bool(_means(grid))
+    table = tabulate("model", grid, asked, options)
+    return Section(", ".join(kinds).capitalize(), [table], table.caveats())
+
+
+def classes(grid: Grid, asked: Sequence[Asked], options: IntervalOptions) -> list[Section]:
     return [
-        Section(f"{name} by class", entries(model, level), Averages([model], level).headline_blocks()[1:])
-        for name, model in models.items()
-        if isinstance(model, Multiclass)
+        Section(
+            f"{name} by class",
+            [each.by_class(asked, options)],
+            Averages([each], {}, options.level).headline_blocks()[1:],
+        )
+        for name, each in grid.pooled.items()
+        if isinstance(each, Multiclass)
     ]
 
 
-def slices(name: str, sliced: Mapping[Any, Any], level: float) -> Section:
+def slices(name: str, sliced: Sliced[Judged], asked: Sequence[Asked], options: IntervalOptions) -> Section:
     """Without the slices whose figures would tell someone's class: those of a few rows, or of only positives."""
-    if not isinstance(sliced, Groups):
-        shown = {key: each for key, each in sliced.items() if not _is_telling(each)}
-        has_classes = any(isinstance(each, Multiclass) for each in sliced.values())
-        title = f"{name}, macro average" if has_classes else name
-        return Section(title, entries(shown, level) if shown else [], [_left_out(len(sliced) - len(shown))])
-    ledger = sliced.ledger(None, level)
-    is_shown = (ledger.columns["rows"] >= FEWEST_ROWS) & (ledger.columns["negatives"] > 0)
-    ledger = ledger.take(is_shown.nonzero()[0])
-    _, *remarks = sliced.ledger_blocks(ledger)  # the entries take the place of its table
-    whole = entry_for("Rows pooled" if isinstance(sliced, Folds) else "All rows", sliced.overall, level)
-    blocks = [*remarks, _left_out(len(is_shown) - len(ledger.names))]
-    return Section(f"{name} by {listing(sliced.by)}", [whole, *entries_of(ledger)], blocks)
-
-
-def _is_telling(part: Any) -> bool:
-    return isinstance(part, Evaluation | Multiclass) and part.rows < FEWEST_ROWS
-
-
-def _left_out(slices: int) -> str:
+    table = sliced.tabulated(asked, options)
+    is_shown = (table.column("rows") >= FEWEST_ROWS) & (table.column("negatives") != 0)
+    table, title = table.take(is_shown.nonzero()[0]), f"{name} by {listing(sliced.by)}" if sliced.by else name
     reason = f"fewer than {FEWEST_ROWS} rows, or only positives, as that would tell who is positive"
-    return f"Left out: {plural(slices, 'slice')} with {reason}." if slices else ""
+    said = f"Left out: {plural(hidden, 'slice')} with {reason}." if (hidden := len(is_shown) - len(table.names)) else ""
+    if not isinstance(sliced, Groups):
+        title += ", macro average" * any(each.has_classes for each in sliced.values())
+        is_mean = sliced.unfolded is not None
+        return Section(title + ", mean of folds" * is_mean, [table], [said, *(sliced.left_out() if is_mean else ())])
+    _, *remarks = sliced.table_blocks(table, {})  # the estimates take the place of its table
+    whole = tabulate(
+        "model", {"Rows pooled" if isinstance(sliced, Folded) else "All rows": sliced.overall}, asked, options
+    )
+    return Section(title, [whole, table.shortened(MOST_SHOWN)], [*remarks, said])

@@ -5,7 +5,7 @@ slices and allows for a stated prevalence. Small slices are shuffled whole, many
 in memory. A slice too large for a task is evaluated as a DataFrame of its own.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import and_
@@ -16,12 +16,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from rocpr._base.types import FloatArray, IntArray, PerClass
+from rocpr._inference.options import IntervalOptions
 from rocpr._inference.variance import ScoredSample
 from rocpr._inputs.options import RowOptions
 from rocpr._inputs.slices import Period
+from rocpr._render.estimates import Estimates
 from rocpr._results.evaluation import Evaluation
 from rocpr._results.groups import Groups, Thresholds
-from rocpr._results.ledger import AREAS, COUNTS, Ledger, entry_of
+from rocpr._results.judged import Asked, enter
 from rocpr._streaming.metadata import BatchMetadata
 from rocpr.measures import Confusion
 from rocpr.spark import _counting as counting
@@ -50,7 +52,7 @@ class SparkGroups(Groups):
         check_same_rows(checksum_of(used) == checksum)
         rows = checked(totals, names | {"counts": "counts"}, rules)
         super().__init__(rows, overall.name, tuple(names[key] for key in self._keys), period)
-        self.overall = overall
+        self._overall = overall
         self._sizes, self._checksums = sums = np.zeros((2, len(self.slices.names)), np.int64)
         np.add.at(sums.T, self.slices.codes, np.column_stack([used["rows"], used["checksum"]]))
         self._totals = used.select(["label", *self._keys])
@@ -78,22 +80,20 @@ class SparkGroups(Groups):
         )
         return Evaluation(self.name, ScoredSample(table, name=self.name), self.overall.classes, counted.metadata.rows)
 
-    def _areas(self, level: float) -> Ledger:
-        names, sizes, reader = self.slices.names, self._sizes, self._reader
-        values = np.empty((len(COUNTS) + len(AREAS), len(names)))
-        is_small = np.zeros(len(names), bool)
-        for place, name in enumerate(names):
-            if name not in self._places:
-                values[:, place] = [sizes[place], *entry_of(self._rows_of(place), level)[1:]]
-            elif sizes[place] > counting.TASK_ROWS // 2:
-                values[:, place] = entry_of(self[name], level)
-            else:
-                is_small[place] = True
+    def _enter_singly(self, table: Estimates, places: list[int], asked: Sequence[Asked], how: IntervalOptions) -> None:
+        for place in places:
+            name = table.names[place]
+            enter(table, place, self[name] if name in self else self._rows_of(place), asked, how)
+            table.sizes[0, place] = self._sizes[place]
+
+    def _enter_together(self, table: Estimates) -> IntArray:
+        sizes, reader, options = self._sizes, self._reader, IntervalOptions(table.level)
+        is_small = np.array([name in self for name in table.names]) & (sizes <= counting.TASK_ROWS // 2)
+        asked = [Asked(each.name, {}) for each in table.metrics]
 
         def entries(rows: pa.Table) -> pa.Table:
-            ledger = reader.groups(rows).ledger(level=level)
-            found = ledger.names, np.array(list(ledger.columns.values())), checksum_of(rows)
-            return pa.table({"entries": pickled([found])})
+            own = reader.groups(rows).tabulated(asked, options)
+            return pa.table({"entries": pickled([(own.names, own.sizes, own.numbers, own.words, checksum_of(rows))])})
 
         if is_small.any():
             passed = (sizes * is_small).cumsum()
@@ -101,9 +101,9 @@ class SparkGroups(Groups):
             small = self._of_slices(is_small.nonzero()[0], task=tasks).repartition("task")
             outcomes = fetched(by_group(small, "task", entries, "entries binary"), "entries")
             check_same_rows(sum(each[-1] for each in outcomes) == self._checksums[is_small].sum())
-            for places, found, _ in outcomes:
-                values[:, places] = found
-        return Ledger(names, dict(zip((*COUNTS, *AREAS), values, strict=True)), level)
+            for places, *found, _ in outcomes:
+                table.sizes[..., places], table.numbers[..., places], table.words[..., places] = found
+        return np.flatnonzero(~is_small)
 
     def counts_at(self, threshold: Thresholds) -> tuple[FloatArray, Confusion]:
         thresholds, _ = super().counts_at(threshold)

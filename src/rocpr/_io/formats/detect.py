@@ -34,7 +34,7 @@ def open_reader(found: Found, dialect: Dialect) -> Reader:
         if dialect.sheet is not None:
             raise InputError(f"{file.name} is not a workbook, so it has no sheets. Leave out {option('sheet')}.")
         if is_counted:
-            from rocpr._io.saved import CountsFile
+            from rocpr._io.formats.counts import CountsFile
 
             return CountsFile(file)
         if re.match(rb"PAR1[\x00-\x1f]", head) or file.suffix in (".parquet", ".pq"):
