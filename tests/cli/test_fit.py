@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
+import rocpr
+from rocpr._io.fit import fit_file
 from rocpr.sklearn import fit_logistic
-
-pytest.importorskip("sklearn")
 
 MODEL = ("--label", "outcome", "--positive", "poor", "--feature", "age", "--categorical", "grade")
 
@@ -113,8 +113,24 @@ def test_a_level_that_could_mean_missing_is_pointed_out(command, patients):
     assert "'NA' was taken as a level" in done.err
 
 
-def test_without_scikit_learn_the_extra_is_named(command, patients, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn", None)
-    done = command("fit", "patients.csv", *MODEL)
-    assert done.status == 2
-    assert 'pip install ".[sklearn]"' in done.err
+def test_scikit_learn_is_not_needed(command, patients, monkeypatch):
+    for name in ["sklearn", *(name for name in sys.modules if name.startswith("sklearn."))]:
+        monkeypatch.setitem(sys.modules, name, None)
+    assert command("fit", "patients.csv", *MODEL).status == 0
+
+
+def test_the_library_writes_the_file_that_the_command_does(command, patients, tmp_path):
+    command("fit", "patients.csv", *MODEL, "--weight", "w", "--keep", "id", "-o", "command.csv")
+    model = {"label": "outcome", "positive": "poor", "features": "age", "categorical": "grade"}
+    found = fit_file("patients.csv", **model, weights="w", keep="id", output="library.csv")
+    assert (tmp_path / "library.csv").read_bytes() == (tmp_path / "command.csv").read_bytes()
+    assert found.notes == ()
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "said"),
+    [({"keep": ["id"]}, rocpr.InputError, "Name it with output="), ({"prevalence": 0.1}, TypeError, "prevalence")],
+)
+def test_the_library_names_its_own_keywords(patients, options, error, said):
+    with pytest.raises(error, match=said):
+        fit_file("patients.csv", label="outcome", features=["age"], **options)

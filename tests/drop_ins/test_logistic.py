@@ -13,8 +13,6 @@ from rocpr._logistic import solver
 from rocpr.sklearn import fit_logistic
 from tests.support import REFERENCE, ROOT, needs_reference, reference_columns
 
-pytest.importorskip("sklearn")
-
 
 def markers(rows=200, seed=0):
     generator = np.random.default_rng(seed)
@@ -60,6 +58,14 @@ def test_the_admissions_example_prints_the_textbook_figures():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert lines[0].startswith("322 rows: 49 positive")
     assert [line.split()[-1] for line in lines[-3:]] == ["0.75245", "0.33146", "0.34576"]
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_coefficients_are_those_of_scikit_learn(weights):
+    linear_model, data = pytest.importorskip("sklearn.linear_model"), markers()
+    model = linear_model.LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    model.fit(matrix(data), data["ill"], sample_weight=data.get(weights))
+    np.testing.assert_allclose(figures(fit(data, weights=weights)), model.coef_[0], rtol=1e-9)
 
 
 def test_a_two_by_two_table_gives_its_odds_ratio_and_woolfs_interval():

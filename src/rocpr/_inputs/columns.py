@@ -1,15 +1,18 @@
 """Whatever holds a column (a list, NumPy, pandas, Polars, Arrow, a tensor) as NumPy, without needless copies."""
 
 import numbers as abstract
-from collections.abc import Mapping, Set
+from collections.abc import Hashable, Mapping, Sequence, Set
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rocpr._base.errors import InputError, unknown
 from rocpr._base.types import Array, BoolArray
 from rocpr._kernels import threads
+
+if TYPE_CHECKING:
+    import polars as pl
 
 BLOCK = 1 << 18
 EXACT_IN_FLOAT = 2**53
@@ -19,7 +22,7 @@ class Column(NamedTuple):
     values: Array
     missing: BoolArray | None = None
     """Which rows have no value, or None if all have one."""
-    levels: list[Any] | None = None
+    levels: list[Hashable] | None = None
     """If given, `values` are codes in this list."""
 
 
@@ -33,7 +36,7 @@ def title(values: object, role: str) -> str:
     return f"column {name!r}" if isinstance(name, str) and name else f"`{role}`"
 
 
-def pick(data: Any, name: Any) -> Any:
+def pick(data: Any, name: object) -> object:
     """The column called `name` in a frame or a mapping. Anything but a name is already a column."""
     if not isinstance(name, str):
         return name
@@ -69,7 +72,7 @@ def named_columns(table: Any) -> dict[Any, Any] | None:
     return {name: table[name] for name in names}
 
 
-def collected(data: Any, names: list[Any]) -> Any:
+def collected(data: Any, names: Sequence[object]) -> object:
     """A lazy frame's named columns, computed together so that their rows stay paired."""
     if data is None or isinstance(data, Mapping):
         return data
@@ -83,7 +86,7 @@ def collected(data: Any, names: list[Any]) -> Any:
     return (frame.select(wanted) if set(wanted) <= set(known) else frame.head(0)).collect().to_native()
 
 
-def read(values: Any, role: str) -> Column:
+def read(values: object, role: str) -> Column:
     """Any column. Text and categories from a frame library arrive as codes in `levels`."""
     column = Column(values) if type(values) is np.ndarray else _unwrap(values, role)
     array = column.values
@@ -100,7 +103,7 @@ def read(values: Any, role: str) -> Column:
     return _also_missing(column, np.isnat(array)) if kind in "mM" else column
 
 
-def read_numbers(values: Any, role: str) -> Column:
+def read_numbers(values: object, role: str) -> Column:
     """A column of real numbers, each held exactly."""
     column = read(values, role)
     if column.levels is not None:
@@ -118,12 +121,12 @@ def read_numbers(values: Any, role: str) -> Column:
 
 
 def encode(column: Column) -> tuple[Array, list[Any]]:
-    """Each row's place among the column's values, and those values. Some may be unused."""
+    """Each row's code among the column's values, and those values. Some may be unused."""
     values, missing, levels = column
     if levels is not None:
         return values, levels
     if values.dtype.kind in "OT":
-        seen: dict[Any, int] = {}
+        seen: dict[Hashable, int] = {}
         items = (
             values.tolist() if missing is None else np.where(missing, np.array(None), values.astype(object)).tolist()
         )
@@ -223,7 +226,7 @@ def _unwrap(values: Any, role: str) -> Column:
     return _from_sequence(values, role)
 
 
-def _from_sequence(values: Any, role: str) -> Column:
+def _from_sequence(values: object, role: str) -> Column:
     if isinstance(values, Mapping | Set | str | bytes) or not hasattr(values, "__iter__"):
         raise InputError(f"`{role}` must be a list, array or column of values, not {type(values).__name__}.")
     if hasattr(values, "__array__"):
@@ -256,7 +259,7 @@ def _from_pandas(values: Any) -> Column:
     return _also_missing(Column(codes, None, levels.tolist()), codes < 0)
 
 
-def _from_polars(values: Any) -> Column:
+def _from_polars(values: "pl.Series") -> Column:
     import polars as pl
 
     values = values.alias("")  # Polars would take a name such as ^a$ for a pattern

@@ -1,8 +1,8 @@
 """Which rows are positive."""
 
 import unicodedata
-from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Hashable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from rocpr._base.types import Array, BoolArray
 from rocpr._inputs.columns import BLOCK, Column, encode
 from rocpr._kernels import threads
 
+Label = TypeVar("Label")
+
 _FEW = 4096
 _PAIRS = (("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"))
 
@@ -18,8 +20,8 @@ _PAIRS = (("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"))
 class Classes(NamedTuple):
     """The label of each class. In one batch of many, either can be None for not yet seen."""
 
-    positive: Any
-    negative: Any
+    positive: Hashable
+    negative: Hashable
 
 
 class Labels(NamedTuple):
@@ -31,7 +33,7 @@ BOOLEAN = Classes(True, False)
 REST = "the rest"
 
 
-def spelling(label: Any) -> str:
+def spelling(label: object) -> str:
     """A label as typed, so that 1, 1.0 and ' 1 ' read alike, as do 'Poor' and 'poor'."""
     text = str(label).strip().casefold()
     whole, point, fraction = text.partition(".")
@@ -56,14 +58,14 @@ def without_slips(text: str) -> str:
     return lower if is_word and is_usual else text
 
 
-def are_alike(one: Any, other: Any) -> bool:
+def are_alike(one: object, other: object) -> bool:
     """Whether labels from two files name one class, though each file may spell it in its own way."""
     if isinstance(one, str) and isinstance(other, str) and any(map(str.isalpha, one)):
         return without_slips(one) == without_slips(other)
     return find(one, [other], as_typed=True) is not None or find(other, [one], as_typed=True) is not None
 
 
-def find(label: Any, among: list[Any], as_typed: bool) -> Any:
+def find(label: object, among: list[Label], as_typed: bool) -> Label | None:
     """The one of `among` that `label` names, or None."""
     found = [each for each in among if each == label]
     if not found and as_typed:
@@ -80,7 +82,7 @@ def find(label: Any, among: list[Any], as_typed: bool) -> Any:
 def classify(
     column: Column,
     name: Callable[[], str],
-    positive: Any,
+    positive: Hashable,
     *,
     one_vs_rest: bool = False,
     as_typed: bool = False,
@@ -103,15 +105,15 @@ def classify(
     codes, levels = _two_values(column) or encode(column)
     known = codes if column.missing is None else codes[~column.missing]
     few = len(levels) <= 4
-    tally = [np.count_nonzero(known == k) for k in range(len(levels))] if few else np.bincount(known).tolist()
-    sizes = {level: int(size) for level, size in zip(levels, tally, strict=False) if size}
+    counts = [np.count_nonzero(known == k) for k in range(len(levels))] if few else np.bincount(known).tolist()
+    sizes = {level: int(size) for level, size in zip(levels, counts, strict=False) if size}
     classes = choose_classes(sizes, name(), positive, one_vs_rest, as_typed, partial)
     is_positive = codes == levels.index(classes.positive) if classes.positive in sizes else codes < -1
     return Labels(is_positive, classes)
 
 
 def choose_classes(
-    sizes: dict[Any, int], name: str, positive: Any, one_vs_rest: bool, as_typed: bool, partial: bool
+    sizes: dict[Hashable, int], name: str, positive: Hashable, one_vs_rest: bool, as_typed: bool, partial: bool
 ) -> Classes:
     """Decide the two classes from how many rows have each label."""
     if isinstance(positive, np.generic):
@@ -147,7 +149,7 @@ def _ones_among_zeros(values: Array) -> BoolArray | None:
     return is_one if clean else None
 
 
-def _two_values(column: Column) -> tuple[Array, list[Any]] | None:
+def _two_values(column: Column) -> tuple[Array, list[Hashable]] | None:
     """`encode` for the usual case, by two comparisons and no sort."""
     values = column.values
     if column.levels is not None or column.missing is not None or not len(values) or values.dtype.kind not in "biufUS":
@@ -159,12 +161,12 @@ def _two_values(column: Column) -> tuple[Array, list[Any]] | None:
     return differs.view(np.int8), [values[0].item(), second.item()]
 
 
-def is_inferable(labels: Collection[Any]) -> bool:
+def is_inferable(labels: Collection[object]) -> bool:
     """Whether these labels say by themselves which is positive."""
     return any({spelling(label) for label in labels} <= set(pair) for pair in _PAIRS)
 
 
-def _infer(sizes: dict[Any, int], name: str) -> Classes:
+def _infer(sizes: dict[Hashable, int], name: str) -> Classes:
     spelled = {spelling(label): label for label in sizes}
     for yes, no in _PAIRS:
         if set(spelled) <= {yes, no} and len(spelled) == len(sizes):
@@ -176,13 +178,13 @@ def _infer(sizes: dict[Any, int], name: str) -> Classes:
     )
 
 
-def _holdings(sizes: dict[Any, int]) -> str:
+def _holdings(sizes: dict[Hashable, int]) -> str:
     labels = sorted(sizes, key=str) if len(sizes) <= 8 else list(sizes)[:8]
     named = [f"{label!r} ({plural(sizes[label], 'row')})" for label in labels]
     return listing([*named, f"{len(sizes) - 8:,} more"] if len(sizes) > 8 else named, most=9)
 
 
-def _too_many(sizes: dict[Any, int], name: str, positive: Any) -> InputError:
+def _too_many(sizes: dict[Hashable, int], name: str, positive: Hashable) -> InputError:
     if any(isinstance(label, float) and not label.is_integer() for label in sizes):
         return InputError(
             f"{name} holds {len(sizes):,} different numbers, such as {next(iter(sizes))!r}, so these labels "

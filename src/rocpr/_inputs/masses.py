@@ -51,14 +51,13 @@ def check(values: Array, noun: str, name: str, locate: Callable[[int], str]) -> 
 def tame(
     weights: FloatArray, is_positive: BoolArray, least: float, greatest: float
 ) -> tuple[FloatArray, PerClass[float]]:
-    """Weights whose sums and squares neither overflow nor vanish, and each class's unit, a power of two."""
+    """Weights whose sums and squares neither overflow nor vanish, and each class's weight scale, a power of two."""
     if least >= 1 / _TAME and greatest <= _TAME:
         return weights, UNSCALED
     largest = [float(weights.max(where=rows, initial=0.0)) or 1.0 for rows in (is_positive, ~is_positive)]
     positive, negative = (1.0 if 1 / _TAME <= each <= _TAME else 2.0 ** (math.frexp(each)[1] - 1) for each in largest)
-    return np.maximum(weights / np.where(is_positive, positive, negative), SMALLEST_WEIGHT), PerClass(
-        positive, negative
-    )
+    scaled = weights / np.where(is_positive, positive, negative)
+    return np.maximum(scaled, SMALLEST_WEIGHT), PerClass(positive, negative)
 
 
 def check_share(value: object, name: str, example: float) -> float:

@@ -1,6 +1,6 @@
 """A column of scores for each class, matched to the classes by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -23,13 +23,13 @@ class ClassRows(NamedTuple):
 
     rows: Rows
     """What the classes share. Its `is_positive` means nothing."""
-    scores: dict[Any, Array]
+    scores: dict[Hashable, Array]
     truth: IntArray | list[BoolArray]
-    """Each row's place among the classes; or, where a row can have several, a column for each class."""
+    """Each row's code among the classes; or, where a row can have several, a column for each class."""
 
-    def one_vs_rest(self, place: int) -> Rows:
-        label, scores = list(self.scores.items())[place]
-        is_positive = self.truth[place] if isinstance(self.truth, list) else self.truth == place
+    def one_vs_rest(self, code: int) -> Rows:
+        label, scores = list(self.scores.items())[code]
+        is_positive = self.truth[code] if isinstance(self.truth, list) else self.truth == code
         return replace(self.rows, is_positive=is_positive, scores={str(label): scores}, classes=Classes(label, REST))
 
     def take(self, chosen: IntArray) -> "ClassRows":
@@ -37,7 +37,7 @@ class ClassRows(NamedTuple):
         return ClassRows(self.rows.take(chosen), {label: each[chosen] for label, each in self.scores.items()}, truth)
 
 
-def by_class(matrix: Any, classes: Sequence[Any] | None, role: str, data: Any = None) -> dict[Any, Any]:
+def by_class(matrix: object, classes: Sequence[Hashable] | None, role: str, data: object = None) -> dict[Hashable, Any]:
     """A matrix, frame or mapping as a column for each class. A bare matrix needs `classes` to name its columns."""
     if data is not None and isinstance(matrix, list | tuple) and all(isinstance(name, str) for name in matrix):
         matrix = {name: pick(data, name) for name in matrix}
@@ -62,7 +62,7 @@ def by_class(matrix: Any, classes: Sequence[Any] | None, role: str, data: Any = 
     return dict(zip(classes, columns, strict=True))
 
 
-def _columns_of(matrix: Any, role: str) -> list[Any]:
+def _columns_of(matrix: Any, role: str) -> list[object]:
     if hasattr(matrix, "detach"):
         return [matrix[:, k] for k in range(matrix.shape[1])] if matrix.ndim == 2 else _columns_of([], role)
     try:
@@ -85,10 +85,10 @@ def _columns_of(matrix: Any, role: str) -> list[Any]:
 
 def prepare_classes(
     labels: Any,
-    models: Mapping[str, Any],
-    classes: Sequence[Any] | None,
+    models: Mapping[str, object],
+    classes: Sequence[Hashable] | None,
     options: RowOptions,
-    keys: tuple[Any, ...] = (),
+    keys: tuple[object, ...] = (),
 ) -> dict[str, ClassRows]:
     """Check labels, and each model's columns. Labels are one column of classes, or a 0/1 column for each class."""
     refuse_unsupported("classes", options._asdict())
@@ -122,33 +122,35 @@ def prepare_classes(
             for (codes, levels), label in zip(label_keys, classes, strict=True)
         ]
     else:
-        truth, classes = _places(*label_keys[0], classes, origin.as_typed)
+        truth, classes = _class_codes(*label_keys[0], classes, origin.as_typed)
     checked = iter(rows.scores.values())
     shared = replace(rows, scores={}, weight_scale=PerClass(*[rows.weight_scale.negative] * 2))
     shared.keys, shared.source.keys_left_out = rows.keys[len(truths) :], rows.source.keys_left_out[len(truths) - 1 :]
     if (gaps := rows.source.gaps) is not None:
-        by_model: Any = np.reshape(list(gaps.is_unscored.values()), (len(columns), len(classes), -1)).any(axis=1)
-        shared.source.gaps = gaps._replace(is_unscored=dict(zip(columns, by_model, strict=True)))
+        by_model = np.reshape(list(gaps.is_unscored.values()), (len(columns), len(classes), -1)).any(axis=1)
+        shared.source.gaps = gaps._replace(is_unscored=dict(zip(columns, np.asarray(by_model), strict=True)))
     return {name: ClassRows(shared, {label: next(checked) for label in classes}, truth) for name in columns}
 
 
-def _is_matrix(labels: Any) -> bool:
+def _is_matrix(labels: object) -> bool:
     if isinstance(labels, list | tuple):
         return len(labels) > 0 and np.ndim(labels[0]) == 1 and len(labels[0]) > 1
-    shape: Any = getattr(labels, "shape", ())
+    shape: tuple[int, ...] = getattr(labels, "shape", ())
     return isinstance(labels, Mapping) or (len(shape) == 2 and shape[1] > 1)
 
 
-def _marks(column: Column, label: Any) -> BoolArray:
+def _marks(column: Column, label: Hashable) -> BoolArray:
     return classify(column, lambda: f"the label column for {label!r}", None, partial=True).is_positive
 
 
-def _places(codes: Array, levels: list[Any], classes: list[Any], as_typed: bool) -> tuple[IntArray, list[Any]]:
-    """Each row's place among the classes, and the classes as the labels spell them."""
-    place_of, spelled = np.zeros(len(levels), np.intp), list(classes)
+def _class_codes(
+    codes: Array, levels: list[Hashable], classes: list[Hashable], as_typed: bool
+) -> tuple[IntArray, list[Hashable]]:
+    """Each row's code among the classes, and the classes as the labels spell them."""
+    code_of, spelled = np.zeros(len(levels), np.intp), list(classes)
     used = np.bincount(codes, minlength=len(levels)).nonzero()[0].tolist()
-    by_label = {label: place for place, label in enumerate(classes)}
-    taken: dict[Any, Any] = {}
+    by_label = {label: code for code, label in enumerate(classes)}
+    taken: dict[Hashable, Hashable] = {}
     for level in used:
         label = levels[level]
         # A column's name is text even where labels are numbers.
@@ -163,9 +165,9 @@ def _places(codes: Array, levels: list[Any], classes: list[Any], as_typed: bool)
                 f"the labels {other!r} and {label!r} differ, and both would take the scores for {match!r}. "
                 "Add a column for each, or spell them alike."
             )
-        place_of[level], spelled[by_label[match]] = by_label[match], label
-    return place_of[codes], spelled
+        code_of[level], spelled[by_label[match]] = by_label[match], label
+    return code_of[codes], spelled
 
 
-def _listed(names: Any) -> str:
+def _listed(names: Iterable[object]) -> str:
     return listing([repr(name) for name in names], most=12)

@@ -1,8 +1,8 @@
 """Checked rows, and where they came from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class Key(NamedTuple):
     """A column that names groups: each row's index in `levels`."""
 
     codes: Array
-    levels: list[Any]
+    levels: list[Hashable]
 
 
 class Gaps(NamedTuple):
@@ -90,8 +90,8 @@ class Rows:
         mine, theirs = (rows.source.part_of or (rows.is_positive, None) for rows in (self, other))
         if mine[0] is not theirs[0] or mine[1] is None or theirs[1] is None:
             return mine[0] is theirs[0]
-        units = (mine[1], theirs[1]) if self.cluster is None else (self.cluster, other.cluster)
-        return bool(np.isin(*units).any())  # type: ignore[arg-type]
+        members = (mine[1], theirs[1]) if self.cluster is None else (self.cluster, other.cluster)
+        return bool(np.isin(*members).any())  # type: ignore[arg-type]
 
     def masses(self) -> FloatArray | None:
         """What each row adds to its class, or None if each adds one."""
@@ -110,7 +110,7 @@ class Rows:
     def map(self, change: Callable[[Array], Array]) -> "Rows":
         """These rows with `change` applied to every column."""
 
-        def changed(column: Array | None) -> Any:
+        def changed(column: Array | None) -> Array | None:
             return None if column is None else change(column)
 
         return replace(
@@ -136,7 +136,7 @@ class Rows:
 
 def _private(column: Array) -> Array:
     """The column itself if nothing can write to its memory, as when Polars holds it; otherwise a copy."""
-    holder: Any = column
+    holder: object = column
     while isinstance(holder, np.ndarray) and not holder.flags.writeable:
         if holder.base is None or type(holder.base).__name__ == "PySeries":
             return column

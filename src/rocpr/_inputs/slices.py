@@ -1,7 +1,7 @@
 """Which slice each row is in, from one or more columns."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, get_args
 
@@ -15,7 +15,7 @@ from rocpr._inputs.rows import Key, Rows
 Period = Literal["day", "week", "month"]
 
 
-def as_keys(by: Any) -> dict[str, Any]:
+def as_keys(by: Any) -> dict[str, object]:
     """The columns in `by`, by name: one column, one name, a list of columns or of names, a mapping or a frame."""
     if (named := named_columns(by)) is not None:
         return {str(name): column for name, column in named.items()}
@@ -32,7 +32,7 @@ def as_keys(by: Any) -> dict[str, Any]:
     return dict(zip(map(str, names), columns, strict=True))
 
 
-def label_of(name: Any) -> str:
+def label_of(name: object) -> str:
     return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
@@ -42,9 +42,9 @@ class Slices:
     Dates and times are cut to the start of their `period`: the day by default. A week starts on Monday.
     """
 
-    emptied: Sequence[Any] = ()
+    emptied: Sequence[Hashable] = ()
     """Slices that are not among `names`, since all of their rows were left out."""
-    left_out: Mapping[Any, IntArray] = MappingProxyType({})
+    left_out: Mapping[Hashable, IntArray] = MappingProxyType({})
     """For each slice that lost rows: their codes among the rows that are gone."""
 
     @classmethod
@@ -55,7 +55,7 @@ class Slices:
             is_named = np.all([key.codes >= 0 for key in rows.source.keys_left_out], axis=0)
             gone = cls([Key(key.codes[is_named], key.levels) for key in rows.source.keys_left_out], period)
             named, here = is_named.nonzero()[0], set(slices.names)
-            slices.left_out = {name: named[gone.rows_of(place)] for place, name in enumerate(gone.names)}
+            slices.left_out = {name: named[gone.rows_of(code)] for code, name in enumerate(gone.names)}
             slices.emptied = [name for name in gone.names if name not in here]
         if slices.emptied:
             warn(
@@ -76,12 +76,13 @@ class Slices:
         first, *others = (
             _in_order(key, period if dated else None, dated) for key, dated in zip(keys, is_date, strict=True)
         )
-        codes, names = first.codes, [(level,) for level in first.levels] if others else first.levels
+        codes = first.codes
+        names: list[Any] = [(level,) for level in first.levels] if others else first.levels
         for key in others:
             codes, pairs = encode(Column(codes.astype(np.int64) * len(key.levels) + key.codes))
             names = [(*names[pair // len(key.levels)], key.levels[pair % len(key.levels)]) for pair in pairs]
         self.codes: IntArray = codes
-        self.names: list[Any] = names
+        self.names = names
         self.sizes = np.bincount(codes, minlength=len(names))
         self.starts = self.sizes.cumsum() - self.sizes
 
@@ -93,27 +94,27 @@ class Slices:
             order = order[(self.codes[order] >> shift).astype(np.uint16).argsort(kind="stable")]
         return order
 
-    def rows_of(self, place: int) -> IntArray:
-        return self.order[self.starts[place] : self.starts[place] + self.sizes[place]]
+    def rows_of(self, code: int) -> IntArray:
+        return self.order[self.starts[code] : self.starts[code] + self.sizes[code]]
 
 
 def _in_order(key: Key, period: Period | None, is_date: bool) -> Key:
     """With only the levels that are used, sorted."""
     used = np.bincount(key.codes, minlength=len(key.levels)).nonzero()[0].tolist()
-    levels = [_start_of(key.levels[k], period) if is_date else key.levels[k] for k in used]
+    levels: list[Any] = [_start_of(key.levels[k], period) if is_date else key.levels[k] for k in used]
     try:
         names = sorted(set(levels))
     except TypeError:
         names = sorted(set(levels), key=str)
     if names == key.levels:
         return Key(key.codes.astype(np.intp, copy=False), names)
-    place_of = {name: place for place, name in enumerate(names)}
+    code_of = {name: code for code, name in enumerate(names)}
     renumbered = np.zeros(len(key.levels), np.intp)
-    renumbered[used] = [place_of[level] for level in levels]
+    renumbered[used] = [code_of[level] for level in levels]
     return Key(renumbered[key.codes], names)
 
 
-def _start_of(moment: Any, period: Period | None) -> Any:
+def _start_of(moment: Hashable, period: Period | None) -> Hashable:
     if not isinstance(moment, datetime.date):
         return moment
     day = moment.date() if isinstance(moment, datetime.datetime) else moment

@@ -4,7 +4,7 @@ A sample gives the buckets' edges, and a `KeyGrid` over them finds a key's bucke
 cell wherever that changes little, so only keys in a cell that keeps exact edges need a binary search. A score
 that would fill a bucket gets one to itself, and that bucket is never sorted.
 
-Each chunk of rows is dealt within its own stretch of memory, so the rows are read once and scattered in the cache.
+Each chunk of rows is dealt within its own region of memory, so the rows are read once and scattered in the cache.
 A bucket is then a piece of every chunk: `keys[starts[chunk, bucket]:starts[chunk, bucket + 1]]`.
 """
 
@@ -105,10 +105,10 @@ def deal(
             own[bucket + 1] = own[bucket] + sizes[2 * bucket] + sizes[2 * bucket + 1]
         for i in range(uint64(count)):
             target = uint64(buckets[i])
-            place = cursors[target]
-            cursors[target], keys[place] = place + ONE, marked_keys[i]
+            position = cursors[target]
+            cursors[target], keys[position] = position + ONE, marked_keys[i]
             if loads is not None and dealt is not None:
-                dealt[place] = load = loads[uint64(first) + i]
+                dealt[position] = load = loads[uint64(first) + i]
                 masses[marked(target, marked_keys[i] & ONE)] += load
         if loads is None:
             for side in range(len(sizes)):
@@ -128,14 +128,14 @@ def deal_in_two(
 ) -> tuple[float, float]:
     """For rows that fit in the cache as they are: one bucket for each top bit. Returns each class's mass.
 
-    Only the keys from `within[0]` to `within[1]` are dealt. Others are written too, but their place is not kept,
+    Only the keys from `within[0]` to `within[1]` are dealt. Others are written too, but their position is not kept,
     so `keys` and `dealt` need one to spare.
     """
     block, is_picked = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64)
-    lowest, span, place, wanted = within[0], within[1] - within[0], ZERO, ZERO
+    lowest, span, position, wanted = within[0], within[1] - within[0], ZERO, ZERO
     starts[0, 0] = 0
     for bucket in range(uint64(2)):
-        for start in range(ZERO, uint64(len(bits)) if bucket == 0 or place < wanted else ZERO, uint64(BLOCK)):
+        for start in range(ZERO, uint64(len(bits)) if bucket == 0 or position < wanted else ZERO, uint64(BLOCK)):
             count, picked = min(uint64(BLOCK), uint64(len(bits)) - start), ZERO
             for i in range(count):
                 key = key_of(bits[start + i], code)
@@ -145,16 +145,16 @@ def deal_in_two(
                 wanted, picked = wanted + is_wanted, picked + is_picked[i]
             if picked == count and loads is None:
                 for i in range(count):
-                    keys[place + i] = block[i]
-                place += count
+                    keys[position + i] = block[i]
+                position += count
             elif picked:
                 for i in range(count):
-                    keys[place] = block[i]
+                    keys[position] = block[i]
                     if loads is not None and dealt is not None:
-                        dealt[place] = loads[start + i]
-                    place += is_picked[i]
-        starts[0, bucket + ONE] = place
-    return masses_of(keys[:place], part(dealt, slice(0, int64(place))))
+                        dealt[position] = loads[start + i]
+                    position += is_picked[i]
+        starts[0, bucket + ONE] = position
+    return masses_of(keys[:position], part(dealt, slice(0, int64(position))))
 
 
 @step
@@ -179,8 +179,8 @@ def gather(keys: Array, loads: Array | None, starts: Array, bucket: int, into: A
     for chunk in range(len(starts)):
         later = chunk + _PIECES_AHEAD
         if later < len(starts):
-            for place in range(starts[later, bucket], starts[later, bucket + 1], _KEYS_A_LINE):
-                prefetch(keys, place)
+            for position in range(starts[later, bucket], starts[later, bucket + 1], _KEYS_A_LINE):
+                prefetch(keys, position)
         start = uint64(starts[chunk, bucket])
         size = uint64(starts[chunk, bucket + 1]) - start
         for i in range(size):

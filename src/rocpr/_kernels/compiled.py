@@ -70,13 +70,13 @@ def rank(scores: Array, lower_is_positive: bool) -> tuple[Array, IntArray]:
     rows = len(scores)
     job = Job(scores, np.zeros(rows, bool), np.arange(rows, dtype=float), lower_is_positive)
     room = np.empty(rows + 1), np.empty(rows + 1)
-    ordered, places = job.sort(None if job.is_small else job.sample(), room), room[0][:rows].view(np.intp)
+    ordered, ranks = job.sort(None if job.is_small else job.sample(), room), room[0][:rows].view(np.intp)
 
-    def place(run: Run) -> None:
+    def note_ranks(run: Run) -> None:
         assert ordered.loads is not None
-        sweeps.place_rows(ordered.keys, ordered.loads, run.bounds, places, run.cells.start)
+        sweeps.rank_rows(ordered.keys, ordered.loads, run.bounds, ranks, run.cells.start)
 
-    return job.read(ordered, place), places
+    return job.read(ordered, note_ranks), ranks
 
 
 def running_sums(values: FloatArray, start: float, backwards: bool) -> FloatArray:

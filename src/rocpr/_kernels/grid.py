@@ -4,7 +4,7 @@ The keys' range is cut into equal zones, and each zone into cells: the more, the
 and one look-up then give any key's cell. Keys outside the range count as in the first or the last.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -57,14 +57,14 @@ def _lay_out(keys: Array, cells_per_key: int, zones: Array, extent: Array) -> No
 
 
 @step
-def distance_of(key: Any, lowest: Any, span: Any) -> Any:
+def distance_of(key: uint64, lowest: uint64, span: uint64) -> uint64:
     return min(max(key, lowest) - lowest, span)
 
 
 @step
-def cell_at(distance: Any, zones: Array, zone_shift: Any) -> Any:
+def cell_at(distance: uint64, zones: Array, zone_shift: uint64) -> uint64:
     zone = distance >> zone_shift << ONE
-    return (distance >> zones[zone]) + zones[zone + ONE]
+    return uint64((distance >> zones[zone]) + zones[zone + ONE])
 
 
 @step
@@ -77,7 +77,7 @@ def read_block(bits: Array, code: Code, extent: Array, keys: Array, distances: A
 
 
 @step
-def last_not_above(key: Any, edges: Array, first: Any, last: Any) -> Any:
+def last_not_above(key: uint64, edges: Array, first: uint64, last: uint64) -> uint64:
     """The last of `edges[first]` to `edges[last]` that is at most `key`, given that the first is."""
     candidates = last - first + ONE
     while candidates > ONE:

@@ -21,7 +21,7 @@ def count_values(
 
     Returns the number of values, or -1 as soon as they prove too many.
     """
-    slots = np.zeros(1 << _SLOT_BITS, uint16)  # a value's place in `values`, plus one; zero when free
+    slots = np.zeros(1 << _SLOT_BITS, uint16)  # a value's index in `values`, plus one; zero when free
     found = 0
     for row in range(len(bits)):
         word = uint64(bits[row])
@@ -37,10 +37,10 @@ def count_values(
             else:
                 slot = (slot + ONE) & uint64(len(slots) - 1)
                 probes += 1
-        place = marked(uint64(slots[slot]) - ONE, is_positive[row])
+        cell = marked(uint64(slots[slot]) - ONE, is_positive[row])
         if weights is None:
-            masses[place] += 1.0
+            masses[cell] += 1.0
         else:
-            masses[place] += weights[row]
-            squares[place] += weights[row] * weights[row]
+            masses[cell] += weights[row]
+            squares[cell] += weights[row] * weights[row]
     return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ CHUNK_ROWS = 1 << 16
 _MOST_BUCKETS, _MOST_CHUNKS, _MOST_TASKS = 4096, 512, 64
 _LEAST_SAMPLE = 4096
 _BY_TOP_BIT, _EVERY_KEY = np.array([ZERO, TOP_BIT, ZERO]), np.array([ZERO, ~ZERO])
+Room = FloatArray | tuple[FloatArray, FloatArray]
+"""Memory to deal into, as fresh memory is slow: two rows of floats, each one longer than the job."""
 
 
 class Dealt(NamedTuple):
@@ -56,21 +58,15 @@ def frozen(values: Array, dtype: np.dtype[np.generic] | type) -> Array:
 
 
 class Job:
-    """Rows to be ordered. `loads` are weights, or whatever else should move with them.
-
-    Fresh memory is slow, so a method may be lent `room` to deal into: two rows of floats, each one longer than this.
-    """
+    """Rows to be ordered. `loads` are weights, or whatever else should move with them."""
 
     __slots__ = ("bits", "code", "dtype", "held", "is_positive", "is_small", "loads", "lower_is_positive")
 
     def __init__(
         self, scores: Array, is_positive: BoolArray, loads: FloatArray | None, lower_is_positive: bool
     ) -> None:
-        self.dtype, self.lower_is_positive, self.is_small = (
-            scores.dtype,
-            lower_is_positive,
-            len(scores) <= FITS_IN_CACHE,
-        )
+        self.dtype, self.lower_is_positive = scores.dtype, lower_is_positive
+        self.is_small = len(scores) <= FITS_IN_CACHE
         self.held, unsigned, self.code = encoding(scores.dtype, lower_is_positive)
         self.bits = frozen(scores.astype(self.held, copy=False), unsigned)
         self.is_positive = frozen(is_positive, np.uint8)
@@ -89,13 +85,13 @@ class Job:
         sample.sort()
         return sample
 
-    def deal_in_two(self, within: Array = _EVERY_KEY, room: Any = None) -> tuple[Dealt, Masses]:
+    def deal_in_two(self, within: Array = _EVERY_KEY, room: Room | None = None) -> tuple[Dealt, Masses]:
         """For a small job: the keys `within` two limits, and their positive and negative mass."""
         (keys, loads), starts = self._empty(room), np.empty((1, 3), np.intp)
         masses = buckets.deal_in_two(self.bits, self.is_positive, self.loads, self.code, within, keys, loads, starts)
         return Dealt(keys, loads, starts, _BY_TOP_BIT), masses
 
-    def deal(self, sample: Array, room: Any = None) -> tuple[Dealt, FloatArray]:
+    def deal(self, sample: Array, room: Room | None = None) -> tuple[Dealt, FloatArray]:
         """The dealt rows, and each bucket's positive and negative mass."""
         plan = buckets.plan_buckets(sample[:: len(sample) // self._keys_for_plan()])
         rows, (keys, loads) = len(self.bits), self._empty(room)
@@ -112,7 +108,7 @@ class Job:
         masses = np.sum(threads.run(deal, threads.slices(len(starts), len(starts) // _MOST_TASKS * 2 + 2)), axis=0)
         return Dealt(keys, loads, starts, np.append(plan.edges, ZERO)), masses.reshape(-1, 2)[:, ::-1]
 
-    def sort(self, sample: Array | None, room: Any) -> Sorted:
+    def sort(self, sample: Array | None, room: Room) -> Sorted:
         """The keys and loads in order, after which `room` is free again. A small job needs no sample."""
         dealt = (self.deal_in_two(room=room) if sample is None else self.deal(sample, room))[0]
         keys, loads = self._empty(None)
@@ -150,7 +146,7 @@ class Job:
     def _keys_for_plan(self) -> int:
         return min(len(self.bits) // BUCKET_ROWS + 2, _MOST_BUCKETS) * buckets.SAMPLES_PER_BUCKET
 
-    def _empty(self, room: Any) -> tuple[Array, FloatArray | None]:
+    def _empty(self, room: Room | None) -> tuple[Array, FloatArray | None]:
         size = len(self.bits) + 1
         if room is None:
             return np.empty(size, np.uint64), None if self.loads is None else np.empty(size)

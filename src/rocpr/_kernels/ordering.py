@@ -7,7 +7,7 @@ one call or in many, for that to pay. Both routes give the same cells.
 import contextlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
@@ -18,13 +18,13 @@ from rocpr._kernels.plain import Cells, Folded, Masses, Sums
 WORTH_LOADING = 2_000_000
 _ROWS_A_CALL_COSTS = 3_000
 
-_kernels: Any = None
+_kernels: ModuleType | None = None
 """The module `compiled`, once it is loaded."""
 _is_unavailable = False
 _rows_ordered = 0
 
 
-def _load() -> Any:
+def _load() -> ModuleType:
     """`compiled`; or `plain`, where Numba is switched off or cannot be imported."""
     global _kernels, _is_unavailable
     try:
@@ -41,7 +41,7 @@ def _load() -> Any:
     return compiled
 
 
-def _route(scores: Array) -> Any:
+def _route(scores: Array) -> ModuleType:
     """`plain` or `compiled`, which have the same functions."""
     global _rows_ordered
     if len(scores) == 0 or scores.itemsize > 8 or _is_unavailable:
@@ -97,23 +97,23 @@ def fold_cells(sums: FloatArray, above: Masses, totals: Masses) -> Sums | None:
     return None if _kernels is None else _kernels.fold_cells(sums[0], sums[1], above, totals)
 
 
-def running_sums(values: FloatArray, start: Any, backwards: bool = False) -> FloatArray:
+def running_sums(values: FloatArray, start: float | FloatArray, backwards: bool = False) -> FloatArray:
     """`start`, plus each value and all before it along axis 0; or, `backwards`, all after it."""
     running: FloatArray = (_kernels if _kernels and values.ndim == 1 else plain).running_sums(values, start, backwards)
     return running
 
 
 def rank(scores: Array, lower_is_positive: bool) -> tuple[Array, IntArray]:
-    """The distinct scores, the most suspect first, and each row's place among them."""
-    distinct, places = _route(scores).rank(scores, lower_is_positive)
-    return distinct, places
+    """The distinct scores, the most suspect first, and each row's rank among them."""
+    distinct, ranks = _route(scores).rank(scores, lower_is_positive)
+    return distinct, ranks
 
 
 def merge(parts: list[Cells], lower_is_positive: bool) -> Cells:
     """Add tables of cells together."""
-    scores, places = rank(np.concatenate([part.scores for part in parts]), lower_is_positive)
+    scores, ranks = rank(np.concatenate([part.scores for part in parts]), lower_is_positive)
 
     def add(row: int) -> Array:
-        return np.bincount(places, np.concatenate([part.sums[row] for part in parts]), len(scores))
+        return np.bincount(ranks, np.concatenate([part.sums[row] for part in parts]), len(scores))
 
     return Cells(scores, np.array(threads.run(add, range(len(parts[0].sums))), float))

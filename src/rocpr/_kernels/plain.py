@@ -1,6 +1,6 @@
 """Ordering with NumPy alone, for jobs too small to be worth loading the kernels."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from rocpr._base.types import Array, BoolArray, FloatArray, IntArray
 
 Masses = tuple[float, float]
 """The positives' and the negatives'."""
-Sums = tuple[Any, Any, Any]
+FixedPoint = int | np.int64
+Sums = tuple[FixedPoint, FixedPoint, FixedPoint]
 """Behind both areas, in fixed point: the pairs lost, the precision found, and the positives."""
-Folded = tuple[int, int, int, float, float]
+Folded = tuple[FixedPoint, FixedPoint, FixedPoint, float, float]
 """The `Sums` of all rows, and then their `Masses`."""
 
 
@@ -34,19 +35,19 @@ def _distinct(ascending: Array) -> tuple[Array, IntArray]:
 
 
 def rank(scores: Array, lower_is_positive: bool) -> tuple[Array, IntArray]:
-    """The distinct scores, the most suspect first, and each row's place among them."""
+    """The distinct scores, the most suspect first, and each row's rank among them."""
     order = scores.argsort()
     values, sizes = _distinct(scores[order])
     direction = slice(None, None, 1 if lower_is_positive else -1)
-    places = np.empty(len(scores), np.intp)
-    places[order] = np.arange(len(values))[direction].repeat(sizes)
-    return values[direction], places
+    ranks = np.empty(len(scores), np.intp)
+    ranks[order] = np.arange(len(values))[direction].repeat(sizes)
+    return values[direction], ranks
 
 
 def add_up(scores: Array, sums: FloatArray, lower_is_positive: bool) -> Cells:
     """Put scores in order, adding up the columns of `sums` wherever they tie."""
-    values, places = rank(scores, lower_is_positive)
-    return Cells(values, np.array([np.bincount(places, row, len(values)) for row in sums], float))
+    values, ranks = rank(scores, lower_is_positive)
+    return Cells(values, np.array([np.bincount(ranks, row, len(values)) for row in sums], float))
 
 
 def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lower_is_positive: bool) -> Cells:
@@ -65,7 +66,7 @@ def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, 
     return Cells(values[direction], sums)
 
 
-def running_sums(values: FloatArray, start: Any, backwards: bool) -> FloatArray:
+def running_sums(values: FloatArray, start: float | FloatArray, backwards: bool) -> FloatArray:
     """NumPy adds up integers ten times as fast as floats, so whole values go that way."""
     along = slice(None, None, -1 if backwards else 1)
     if (

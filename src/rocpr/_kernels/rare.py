@@ -53,7 +53,7 @@ def count_negatives(
 ) -> None:
     """Add each negative to its cell of `masses`, and each positive to the spare cell at its end."""
     keys, distances = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64)
-    cells, places = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64)
+    cells, targets = np.empty(BLOCK, uint64), np.empty(BLOCK, uint64)
     zone_shift, spare = extent[2], uint64(len(masses) - 1)
     for start in range(0, len(bits), BLOCK):
         block = bits[start : start + BLOCK]
@@ -61,15 +61,15 @@ def count_negatives(
         # A loop for each look-up, so that many rows' cache misses overlap.
         for i in range(uint64(len(block))):
             cells[i] = cell_at(distances[i], zones, zone_shift)
-            places[i] = earlier[cells[i]]
+            targets[i] = earlier[cells[i]]
             prefetch(bits, uint64(start + BLOCK) + i)
         for i in range(uint64(len(block))):
-            places[i] += uint64(edges[places[i] + ONE] <= keys[i])
+            targets[i] += uint64(edges[targets[i] + ONE] <= keys[i])
         for i in range(uint64(len(block))):
-            key, passed, row = keys[i], places[i], uint64(start) + i
+            key, passed, row = keys[i], targets[i], uint64(start) + i
             if edges[passed + ONE] <= key:
                 last = uint64(earlier[cells[i] + ONE])
                 passed = last_not_above(key, edges, min(passed, last), last)
-            places[i] = choose(is_positive[row] != 0, spare, (passed << ONE) + uint64(edges[passed] != key))
+            targets[i] = choose(is_positive[row] != 0, spare, (passed << ONE) + uint64(edges[passed] != key))
         for i in range(uint64(len(block))):
-            masses[places[i]] += 1 if weights is None else weights[uint64(start) + i]
+            masses[targets[i]] += 1 if weights is None else weights[uint64(start) + i]

@@ -1,14 +1,14 @@
 """Sorting one bucket of marked keys by their scores, in linear time. Within a tie the classes stay in any order.
 
-A counting pass spreads the keys over as many slots as there are keys, by their place between the least and
-the greatest. Where they are skewed, denser zones get more of the slots. The few slots that are
+A counting pass spreads the keys over as many slots as there are keys, by their position between the least
+and the greatest. Where they are skewed, denser zones get more of the slots. The few slots that are
 still crowded are sorted apart, or spread again in the same way, so no shape of scores is slow. Every key is then
-within `REACH` places of its own, and one pass on vector registers finishes.
+within `REACH` positions of its own, and one pass on vector registers finishes.
 
 Indices are unsigned throughout, which spares Numba's check for negative ones.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint32, uint64
@@ -20,8 +20,8 @@ from rocpr._kernels.keys import ONE, ZERO
 REACH = uint64(4)
 _MOST_INSERTED = 32
 _HALF_WORD = uint64(32)
-_PLACE_BITS, _STEP_BITS = uint64(31), uint64(27)
-"""A key's place in its range has 31 bits. It is a whole number of steps, so with fewer of those it fills the range."""
+_POSITION_BITS, _STEP_BITS = uint64(31), uint64(27)
+"""A key's position in its range has 31 bits. It is a whole number of steps, which have fewer bits and fill it."""
 _BOTH_HALVES = uint64(1 + (1 << 32))
 _MOST_ZONE_BITS, _KEYS_A_ZONE, _KEYS_A_SAMPLE = 11, 64, 8
 _FEWEST_FOR_ZONES, _MOST_UNEVEN = 256, 0.15
@@ -50,7 +50,7 @@ def make_space(largest: int) -> Space:
 
 
 @step
-def _range_of(keys: Array) -> tuple[Any, Any]:
+def _range_of(keys: Array) -> tuple[uint64, uint64]:
     least = greatest = keys[0]
     for i in range(uint64(len(keys))):
         least, greatest = min(least, keys[i]), max(greatest, keys[i])
@@ -58,52 +58,52 @@ def _range_of(keys: Array) -> tuple[Any, Any]:
 
 
 @step
-def _look_even(places: Array) -> bool:
-    """Whether the upper half of the range holds about half of the places, and the middle half does too."""
+def _look_even(positions: Array) -> bool:
+    """Whether the upper half of the range holds about half of the positions, and the middle half does too."""
     upper = middle = uint32(0)
-    for i in range(uint64(len(places))):
-        quarter = uint32(places[i] >> uint32(_PLACE_BITS - uint64(2)))
+    for i in range(uint64(len(positions))):
+        quarter = uint32(positions[i] >> uint32(_POSITION_BITS - uint64(2)))
         upper, middle = uint32(upper + (quarter >> uint32(1))), uint32(middle + uint32(uint32(quarter - uint32(1)) < 2))
-    return bool(max(abs(upper / len(places) - 0.5), abs(middle / len(places) - 0.5)) < _MOST_UNEVEN)
+    return bool(max(abs(upper / len(positions) - 0.5), abs(middle / len(positions) - 0.5)) < _MOST_UNEVEN)
 
 
 @step
-def _share_slots(places: Array, zones: Array, slots: Any) -> None:
-    """Turn places into slots, of which each zone of the range gets its share by a sample."""
+def _share_slots(positions: Array, zones: Array, slots: uint64) -> None:
+    """Turn positions into slots, of which each zone of the range gets its share by a sample."""
     zone_bits = ZERO
-    while zone_bits < _MOST_ZONE_BITS and uint64(_KEYS_A_ZONE) << zone_bits < uint64(len(places)):
+    while zone_bits < _MOST_ZONE_BITS and uint64(_KEYS_A_ZONE) << zone_bits < uint64(len(positions)):
         zone_bits += ONE
-    count, shift = ONE << zone_bits, _PLACE_BITS - zone_bits
+    count, shift = ONE << zone_bits, _POSITION_BITS - zone_bits
     zones[: count + ONE] = 0
-    for i in range(ZERO, uint64(len(places)), uint64(_KEYS_A_SAMPLE)):
-        zones[uint64(places[i]) >> shift] += uint32(1)
-    per_sample, passed = (slots - ONE) / (len(places) / _KEYS_A_SAMPLE + 1 + count / 4), 0.0
+    for i in range(ZERO, uint64(len(positions)), uint64(_KEYS_A_SAMPLE)):
+        zones[uint64(positions[i]) >> shift] += uint32(1)
+    per_sample, passed = (slots - ONE) / (len(positions) / _KEYS_A_SAMPLE + 1 + count / 4), 0.0
     for zone in range(count + ONE):
         zones[zone], passed = uint32(passed * per_sample), passed + zones[zone] + 1 / 4
-    for i in range(uint64(len(places))):
-        own = uint64(places[i]) >> shift
-        first, within = uint64(zones[own]), uint64(places[i]) - (own << shift)
-        places[i] = first + ((uint64(zones[own + ONE]) - first) * within >> shift)
+    for i in range(uint64(len(positions))):
+        own = uint64(positions[i]) >> shift
+        first, within = uint64(zones[own]), uint64(positions[i]) - (own << shift)
+        positions[i] = first + ((uint64(zones[own + ONE]) - first) * within >> shift)
 
 
 @step
-def _choose_slots(keys: Array, count: Any, space: Space) -> None:
+def _choose_slots(keys: Array, count: uint64, space: Space) -> None:
     """Give each key one of `count` slots, in their order, so that the least and the greatest score are apart."""
-    (least, greatest), places, shift = _range_of(keys), space.slot_of_key[: len(keys)], ZERO
+    (least, greatest), positions, shift = _range_of(keys), space.slot_of_key[: len(keys)], ZERO
     while (greatest - least) >> shift >> _STEP_BITS:
         shift += ONE
-    per_step = uint32(((ONE << _PLACE_BITS) - ONE) // max((greatest - least) >> shift, ONE))
+    per_step = uint32(((ONE << _POSITION_BITS) - ONE) // max((greatest - least) >> shift, ONE))
     for i in range(uint64(len(keys))):
-        places[i] = uint32(((keys[i] & ~ONE) - least) >> shift) * per_step
-    if len(keys) > _FEWEST_FOR_ZONES and not _look_even(places):
-        _share_slots(places, space.slots, count)
+        positions[i] = uint32(((keys[i] & ~ONE) - least) >> shift) * per_step
+    if len(keys) > _FEWEST_FOR_ZONES and not _look_even(positions):
+        _share_slots(positions, space.slots, count)
     else:
         for i in range(uint64(len(keys))):
-            places[i] = uint64(places[i]) * uint64(uint32(count)) >> _PLACE_BITS
+            positions[i] = uint64(positions[i]) * uint64(uint32(count)) >> _POSITION_BITS
 
 
 @step
-def _count_to_starts(slots: Array, start: Any) -> None:
+def _count_to_starts(slots: Array, start: uint64) -> None:
     """Running sums from `start`, for an even number of slots, two to a word."""
     pairs = slots.view(uint64)
     for i in range(uint64(len(pairs))):
@@ -113,19 +113,19 @@ def _count_to_starts(slots: Array, start: Any) -> None:
 
 
 @step
-def _insert(keys: Array, loads: Array | None, start: Any, stop: Any) -> None:
+def _insert(keys: Array, loads: Array | None, start: uint64, stop: uint64) -> None:
     for i in range(start + ONE, stop):
-        key, place = keys[i], uint64(i)
-        while place > start and keys[place - ONE] > key | ONE:
-            keys[place] = keys[place - ONE]
+        key, position = keys[i], uint64(i)
+        while position > start and keys[position - ONE] > key | ONE:
+            keys[position] = keys[position - ONE]
             if loads is not None:
-                loads[place], loads[place - ONE] = loads[place - ONE], loads[place]
-            place -= ONE
-        keys[place] = key
+                loads[position], loads[position - ONE] = loads[position - ONE], loads[position]
+            position -= ONE
+        keys[position] = key
 
 
 @step
-def _spread(keys: Array, loads: Array | None, start: Any, space: Space, waiting: Any) -> Any:
+def _spread(keys: Array, loads: Array | None, start: uint64, space: Space, waiting: uint64) -> uint64:
     """Copy `keys` to `space.spread` from `start` on, slot by slot, and add to the `waiting` crowds."""
     spread, spread_loads, slot_of_key, slots, crowds, _ = space
     size = uint64(len(keys))
@@ -144,11 +144,11 @@ def _spread(keys: Array, loads: Array | None, start: Any, space: Space, waiting:
     _count_to_starts(slots[:count], start)
     for i in range(size):
         slot = slot_of_key[i]
-        place = slots[slot]
-        slots[slot] = place + uint32(1)
-        spread[place] = keys[i]
+        position = slots[slot]
+        slots[slot] = position + uint32(1)
+        spread[position] = keys[i]
         if loads is not None:
-            spread_loads[place] = loads[i]
+            spread_loads[position] = loads[i]
 
     for crowd in range(waiting, crowded, uint64(2)):
         slot = crowds[crowd]
@@ -167,17 +167,17 @@ def _spread(keys: Array, loads: Array | None, start: Any, space: Space, waiting:
 @step
 def _finish(space: Space, keys: Array, loads: Array | None) -> None:
     """Each key moves on past the lesser ones just after it, and back past the greater ones just before."""
-    spread, spread_loads, places = space.spread, space.spread_loads, space.slot_of_key
+    spread, spread_loads, positions = space.spread, space.spread_loads, space.slot_of_key
     for i in range(uint64(len(keys))):
-        key, place = spread[i + REACH], uint64(i)
+        key, position = spread[i + REACH], uint64(i)
         for apart in range(ONE, REACH + ONE):
-            place += uint64(spread[i + REACH + apart] < key & ~ONE) - uint64(spread[i + REACH - apart] > key | ONE)
-        places[i] = place
+            position += uint64(spread[i + REACH + apart] < key & ~ONE) - uint64(spread[i + REACH - apart] > key | ONE)
+        positions[i] = position
     for i in range(uint64(len(keys))):
-        place = places[i]
-        keys[place] = spread[i + REACH]
+        position = positions[i]
+        keys[position] = spread[i + REACH]
         if loads is not None:
-            loads[place] = spread_loads[i + REACH]
+            loads[position] = spread_loads[i + REACH]
 
 
 @step

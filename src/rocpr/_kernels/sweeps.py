@@ -4,8 +4,6 @@ Bucket `b` holds the keys from `edges[b]` to before `edges[b + 1]`, in the piece
 Where a tie ends is never a branch: each row writes its sums, and only the last of a tie moves on.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import float64, int64, uint32, uint64
 
@@ -41,23 +39,23 @@ def _largest_to_sort(starts: Array, edges: Array, first: int, stop: int) -> int:
 
 
 @step
-def _differ(key: Any, other: Any) -> bool:
+def _differ(key: uint64, other: uint64) -> bool:
     return bool(key ^ other > ONE)
 
 
 @step
-def _ends_tie(keys: Array, i: Any) -> bool:
+def _ends_tie(keys: Array, i: int) -> bool:
     last = uint64(len(keys)) - ONE  # with a branch here, Numba would count references to `keys` for each row
     return bool((i == last) | _differ(keys[i], keys[min(i + ONE, last)]))
 
 
 @step
-def _if_positive(weight: Any, key: Any) -> Any:
+def _if_positive(weight: float64, key: uint64) -> float64:
     return weight * int64(key & ONE)
 
 
 @step
-def _count_down(keys: Array, running: Array) -> Any:
+def _count_down(keys: Array, running: Array) -> uint64:
     """Each distinct score's true and false positives, as the halves of a word, after a zero. Returns how many."""
     running[0] = both = ZERO
     cell, last = ONE, uint64(len(keys)) - ONE
@@ -69,7 +67,7 @@ def _count_down(keys: Array, running: Array) -> Any:
 
 
 @step
-def _weigh_down(keys: Array, weights: Array, running: Array) -> Any:
+def _weigh_down(keys: Array, weights: Array, running: Array) -> uint64:
     """As `_count_down`, by weight, with two floats for each score."""
     running[0] = running[1] = tp = fp = 0.0
     cell = ONE
@@ -82,7 +80,7 @@ def _weigh_down(keys: Array, weights: Array, running: Array) -> Any:
 
 
 @step
-def _add_terms(running: Array, cells: Any, above: Masses, totals: Masses, sums: Sums) -> tuple[Masses, Sums]:
+def _add_terms(running: Array, cells: uint64, above: Masses, totals: Masses, sums: Sums) -> tuple[Masses, Sums]:
     """Add the terms of cells that come after the masses `above`. Returns the masses down to the last, and the sums."""
     pair_unit, positive_unit = fixed_point_unit(totals[0] * totals[1]), fixed_point_unit(totals[0])
     lost, found, positives = sums
@@ -111,7 +109,7 @@ def fold_buckets(
     largest = _largest_to_sort(starts, edges, first, stop)
     space, is_scattered = make_space(largest), len(starts) > 1
     gathered, gathered_weights = np.empty(largest * is_scattered, uint64), empty_like(weights, largest * is_scattered)
-    sums = int64(0), int64(0), int64(0)
+    sums: Sums = int64(0), int64(0), int64(0)
     for bucket in range(first, stop):
         rows = slice(starts[0, bucket], starts[0, bucket + 1])
         own_keys, own_weights = keys[rows], part(weights, rows)
@@ -131,13 +129,11 @@ def fold_buckets(
             continue
         sort_bucket(own_keys, own_weights, space)
         if weights is None:
-            above, sums = _add_terms(
-                space.spread.view(uint32), _count_down(own_keys, space.spread), above, totals, sums
-            )
+            cells = _count_down(own_keys, space.spread)
+            above, sums = _add_terms(space.spread.view(uint32), cells, above, totals, sums)
         else:
-            above, sums = _add_terms(
-                space.floats, _weigh_down(own_keys, own_weights, space.floats), above, totals, sums
-            )
+            cells = _weigh_down(own_keys, own_weights, space.floats)  # type: ignore[arg-type]
+            above, sums = _add_terms(space.floats, cells, above, totals, sums)
     return sums
 
 
@@ -157,9 +153,9 @@ def add_along(values: Array, start: float, backwards: bool, running: Array) -> N
     """`start + values.cumsum()`, from either end, to the same digits as NumPy's and four times as fast."""
     total, last = 0.0, uint64(len(values)) - ONE
     for i in range(uint64(len(values))):
-        place = last - i if backwards else i
-        total += values[place]
-        running[place] = total + start
+        position = last - i if backwards else i
+        total += values[position]
+        running[position] = total + start
 
 
 @kernel
@@ -212,29 +208,29 @@ def count_rows(keys: Array, bounds: Array, positives: Array, negatives: Array) -
 @kernel
 def sum_weights(keys: Array, weights: Array, bounds: Array, sums: Array, cell: int) -> None:
     """As `count_rows`, into the columns of `sums` from `cell` on: each class's weights, then their squares."""
-    place = uint64(cell)
+    position = uint64(cell)
     for bucket in range(len(bounds) - 1):
         own, own_weights = keys[bounds[bucket] : bounds[bucket + 1]], weights[bounds[bucket] : bounds[bucket + 1]]
         positive = negative = positive_squares = negative_squares = 0.0
         for i in range(uint64(len(own))):
             if_positive = _if_positive(own_weights[i], own[i])
             if_negative = own_weights[i] - if_positive
-            sums[0, place] = positive = positive + if_positive
-            sums[1, place] = negative = negative + if_negative
-            sums[2, place] = positive_squares = positive_squares + if_positive * if_positive
-            sums[3, place] = negative_squares = negative_squares + if_negative * if_negative
+            sums[0, position] = positive = positive + if_positive
+            sums[1, position] = negative = negative + if_negative
+            sums[2, position] = positive_squares = positive_squares + if_positive * if_positive
+            sums[3, position] = negative_squares = negative_squares + if_negative * if_negative
             if _ends_tie(own, i):
-                place += ONE
+                position += ONE
                 positive = negative = positive_squares = negative_squares = 0.0
 
 
 @kernel
-def place_rows(keys: Array, row_numbers: Array, bounds: Array, places: Array, cell: int) -> None:
+def rank_rows(keys: Array, row_numbers: Array, bounds: Array, ranks: Array, cell: int) -> None:
     """Note for each row which distinct score it has, counting from `cell`."""
     for bucket in range(len(bounds) - 1):
         own, rows = keys[bounds[bucket] : bounds[bucket + 1]], row_numbers[bounds[bucket] : bounds[bucket + 1]]
         for i in range(uint64(len(own))):
-            places[uint64(int64(rows[i]))] = cell
+            ranks[uint64(int64(rows[i]))] = cell
             cell += _ends_tie(own, i)
 
 

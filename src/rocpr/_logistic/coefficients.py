@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -28,7 +27,7 @@ class Coefficient:
     undefined: str | None = None
     """Why there is no value: "collinear" or "separation"."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, float | str | None]:
         return asdict(self)
 
 
@@ -45,12 +44,12 @@ def estimate(
     with np.errstate(all="ignore"):
         reach = stdtrit(freedom, (1 + level) / 2) * errors
         pvalues = 2 * stdtr(freedom, -abs(values / errors))
-        figures = np.array([values, errors, pvalues, *np.exp([values, values - reach, values + reach])]).T.tolist()
+        columns = np.array([values, errors, pvalues, *np.exp([values, values - reach, values + reach])]).T.tolist()
     is_unbounded = solver.unbounded(terms.matrix, solution, to_units)
     reasons = np.where(solution.used, np.where(is_unbounded, "separation", ""), "collinear").tolist()
     return {
         name: Coefficient(undefined=reason) if reason else Coefficient(*row)
-        for name, row, reason in zip(terms.names, figures, reasons, strict=True)
+        for name, row, reason in zip(terms.names, columns, reasons, strict=True)
     }
 
 
@@ -58,7 +57,7 @@ def doubts(terms: Terms, solution: Solution, coefficients: dict[str, Coefficient
     """What a reader must know of collinear features and of separation."""
     said = []
     for column in (~solution.used).nonzero()[0].tolist():
-        others = [repr(terms.names[place]) for place in solver.partners(terms.matrix, solution.used, column)]
+        others = [repr(terms.names[index]) for index in solver.partners(terms.matrix, solution.used, column)]
         cause = f"is collinear with {listing(others)}" if others else "is constant"
         said.append(f"{terms.names[column]!r} {cause}, so it adds nothing and was left out.")
     if solution.separated.all():

@@ -23,10 +23,14 @@ def deal(rows: Rows, folds: int, seed: int) -> IntArray:
     counts = np.ones(len(rows.is_positive), np.intp) if rows.counts is None else rows.counts.astype(np.intp)
     sides = {"positive": rows.is_positive, "negative": ~rows.is_positive}
     for side, members in sides.items():
-        units = counts[members].sum() if rows.cluster is None else len(np.unique(rows.cluster[members]))
-        if units < folds:
-            found = plural(units, f"{side} row") if rows.cluster is None else f"{side}s in {plural(units, 'cluster')}"
-            fewer = f"{option('folds', int(units))} or " if units > 1 else ""
+        available = counts[members].sum() if rows.cluster is None else len(np.unique(rows.cluster[members]))
+        if available < folds:
+            found = (
+                plural(available, f"{side} row")
+                if rows.cluster is None
+                else f"{side}s in {plural(available, 'cluster')}"
+            )
+            fewer = f"{option('folds', int(available))} or " if available > 1 else ""
             raise InputError(
                 f"{folds} folds each need both classes, but the data has only {found}. "
                 f"Use {fewer}{option('in_sample', True)}."

@@ -1,14 +1,12 @@
 """One unpenalised logistic regression, and what can go wrong with it: collinear columns and separation.
 
-scikit-learn stops when the gradient is small, which it also becomes while a coefficient runs off to infinity.
-So its answer is tested with a Newton step. A step that moves no row's log-odds proves that the maximum exists
-and has been reached. Otherwise a linear programme finds the rows that can be separated (Albert and Anderson
-1984), and if there are none, Newton steps finish the fit. With many rows, or a fit to similar rows at hand, a
-few such steps from a cheaper start are tried first.
+Damped Newton steps climb until the likelihood is flat, which it also becomes while a coefficient runs off to
+infinity. One more step tells the two apart: if it moves no row's log-odds, the maximum exists and has been reached.
+Otherwise a linear programme finds the rows that can be separated (Albert and Anderson 1984), and if there are none,
+further steps finish the fit. With many rows, or a fit to similar rows at hand, a few steps from a cheaper start are
+tried first.
 """
 
-import contextlib
-import warnings
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -26,6 +24,8 @@ _NEGLIGIBLE = 1e-7
 _CERTAIN = 12.0
 _FEW_STEPS, _MOST_STEPS = 8, 200
 _SAFE_MOVE = 0.5
+_FLAT = 1e-10
+"""A gain in log-likelihood, for each row, that is too small to go on for."""
 _ROWS_FOR_A_START, _ROWS_IN_CACHE = 100_000, 8192
 _TOO_EXTREME = "the fit does not converge. Look for extreme values or weights, and cap them or take logs."
 
@@ -53,17 +53,15 @@ class Solution(NamedTuple):
 def solve(matrix: FloatArray, is_positive: BoolArray, masses: FloatArray, near: Solution | None = None) -> Solution:
     """Maximise the likelihood. The first column must be the intercept's. `near` is the solution for similar rows."""
     used = independent_columns(matrix)
-    columns, masses = matrix[:, used], masses / masses.mean()
-    signed = np.where(is_positive, 1.0, -1.0)[:, None] * columns
+    signed, masses = np.where(is_positive, 1.0, -1.0)[:, None] * matrix[:, used], masses / masses.mean()
     separated, some = np.zeros(len(matrix), bool), slice(None, None, len(matrix) // _ROWS_FOR_A_START + 1)
     found = None
     if near is not None and not near.separated.any():
         found = _newton(signed, masses, near.coefficients[used], _FEW_STEPS)
     elif some.step > 1 and 0 < is_positive[some].mean() < 1:
-        with contextlib.suppress(np.linalg.LinAlgError):  # a rare level may be in none of these rows
-            found = _newton(signed, masses, _estimate(columns[some], is_positive[some], masses[some]), _FEW_STEPS)
+        found = _newton(signed, masses, _climb(signed[some], masses[some]), _FEW_STEPS)
     if found is None:
-        start = _estimate(columns, is_positive, masses)
+        start = _climb(signed, masses)
         if (found := _newton(signed, masses, start, 1)) is None:
             separated = _separable_rows(signed)
             found = start if separated.any() else _newton(signed, masses, start, _MOST_STEPS)
@@ -74,16 +72,26 @@ def solve(matrix: FloatArray, is_positive: BoolArray, masses: FloatArray, near: 
     return Solution(coefficients, used, separated)
 
 
+def _climb(signed: FloatArray, masses: FloatArray) -> FloatArray:
+    """Coefficients at which the likelihood has become flat, whether or not it has a maximum."""
+    found = np.zeros(signed.shape[1])
+    for _ in range(_MOST_STEPS):
+        step, gain = _newton_step(signed, masses, signed @ found)
+        found = found + _damped(signed, masses, found, step, abs(signed @ step))
+        if not gain > _FLAT * len(masses):
+            break
+    return found
+
+
 def _newton(signed: FloatArray, masses: FloatArray, found: FloatArray, most_steps: int) -> FloatArray | None:
     """The maximum, or None if this many steps do not reach it."""
     for _ in range(most_steps):
         margins = signed @ found
-        step = _newton_step(signed, masses, margins)
+        step, _ = _newton_step(signed, masses, margins)
         moves = abs(signed @ step)
         if (moves <= _NEGLIGIBLE * (1 + abs(margins))).all():
             return found + step
-        # A step that moves no row far cannot overshoot, and checking costs as much as the step did.
-        found = found + (step if moves.max() < _SAFE_MOVE else _downhill(signed, masses, found, np.nan_to_num(step)))
+        found = found + _damped(signed, masses, found, step, moves)
     return None
 
 
@@ -91,18 +99,18 @@ def independent_columns(matrix: FloatArray) -> BoolArray:
     """The columns that are not combinations of earlier ones."""
     small = _triangle(_unit_rows(matrix))
     used, basis = np.zeros(matrix.shape[1], bool), np.empty((len(small), 0))
-    for place, column in enumerate(small.T):
+    for index, column in enumerate(small.T):
         rest = column - basis @ (basis.T @ column)
         rest -= basis @ (basis.T @ rest)  # twice, as once leaves rounding error along the basis
         if np.linalg.norm(rest) > _NEGLIGIBLE * np.linalg.norm(column):
-            used[place], basis = True, np.column_stack([basis, rest / np.linalg.norm(rest)])
+            used[index], basis = True, np.column_stack([basis, rest / np.linalg.norm(rest)])
     return used
 
 
 def partners(matrix: FloatArray, used: BoolArray, column: int) -> list[int]:
     """The used columns, other than the intercept, of which `column` is a combination."""
     shares = np.linalg.lstsq(matrix[:, used], matrix[:, column])[0]
-    return [int(place) for place in used.nonzero()[0][abs(shares) > 1e-6] if place]
+    return [int(index) for index in used.nonzero()[0][abs(shares) > 1e-6] if index]
 
 
 def unbounded(matrix: FloatArray, solution: Solution, combinations: FloatArray) -> BoolArray:
@@ -138,24 +146,13 @@ def covariance(
     if weights is not None or cluster is not None:
         pulls = (weight * (is_positive - expit(log_odds)))[:, None] * columns
         if cluster is None:
-            pulls, units = pulls * np.sqrt(counts)[:, None], counts.sum()
+            pulls, clusters = pulls * np.sqrt(counts)[:, None], counts.sum()
         else:
             pulls = np.column_stack([np.bincount(cluster, pull * counts) for pull in pulls.T])
-            units = len(np.unique(cluster))
-        half = half @ half.T @ _triangle(pulls).T * np.sqrt(units / (units - 1))
+            clusters = len(np.unique(cluster))
+        half = half @ half.T @ _triangle(pulls).T * np.sqrt(clusters / (clusters - 1))
     whole[np.ix_(used, used)] = half @ half.T
     return whole
-
-
-def _estimate(columns: FloatArray, is_positive: BoolArray, masses: FloatArray) -> FloatArray:
-    from sklearn.linear_model import LogisticRegression
-
-    # On uncorrelated columns of one size, the solver is not troubled by features that are nearly collinear.
-    to_columns = np.linalg.inv(_triangle(columns * np.sqrt(masses / len(masses))[:, None]))
-    model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-10, max_iter=_MOST_STEPS)
-    with warnings.catch_warnings(action="ignore"):  # `solve` judges convergence, and names the cause
-        model.fit(columns @ to_columns, is_positive, sample_weight=masses)
-    return np.asarray(to_columns @ model.coef_[0])
 
 
 def _information_root(columns: FloatArray, masses: FloatArray, log_odds: FloatArray) -> FloatArray:
@@ -163,17 +160,22 @@ def _information_root(columns: FloatArray, masses: FloatArray, log_odds: FloatAr
     return _triangle(columns * (np.sqrt(masses) * root_odds / (1 + root_odds**2))[:, None])
 
 
-def _newton_step(signed: FloatArray, masses: FloatArray, margins: FloatArray) -> FloatArray:
-    """NaN if the rows that are not yet certain do not determine a step."""
+def _newton_step(signed: FloatArray, masses: FloatArray, margins: FloatArray) -> tuple[FloatArray, float]:
+    """The step, and the gain in log-likelihood that it predicts. NaN if the uncertain rows do not determine one."""
     root = _information_root(signed, masses, margins)
     if (abs(root.diagonal()) < 1e-100).any():
-        return np.full(signed.shape[1], np.nan)
-    return solve_triangular(root, solve_triangular(root, (masses * expit(-margins)) @ signed, trans="T"))
+        return np.full(signed.shape[1], np.nan), np.nan
+    whitened = solve_triangular(root, (masses * expit(-margins)) @ signed, trans="T")
+    return solve_triangular(root, whitened), float(whitened @ whitened) / 2
 
 
-def _downhill(signed: FloatArray, masses: FloatArray, start: FloatArray, step: FloatArray) -> FloatArray:
-    """The step, halved until it does not overshoot."""
-    limit = -masses @ log_expit(signed @ start) * (1 + 1e-12)
+def _damped(
+    signed: FloatArray, masses: FloatArray, start: FloatArray, step: FloatArray, moves: FloatArray
+) -> FloatArray:
+    """The step, halved until it does not overshoot. `moves` is how far it takes each row's log-odds."""
+    if moves.max() < _SAFE_MOVE:  # such a step cannot overshoot, and checking costs as much as the step did
+        return step
+    step, limit = np.nan_to_num(step), -masses @ log_expit(signed @ start) * (1 + 1e-12)
     while -masses @ log_expit(signed @ (start + step)) > limit:
         step = step / 2
     return step
@@ -181,7 +183,7 @@ def _downhill(signed: FloatArray, masses: FloatArray, start: FloatArray, step: F
 
 def _separable_rows(signed: FloatArray) -> BoolArray:
     """The rows that some direction puts on their own side, while it puts no row on the wrong one."""
-    distinct, places = np.unique(_unit_rows(signed), axis=0, return_inverse=True)
+    distinct, codes = np.unique(_unit_rows(signed), axis=0, return_inverse=True)
     separated = np.zeros(len(distinct), bool)
     while len(rest := distinct[~separated]):
         binding = np.arange(len(rest)) % (len(rest) // 500 + 1) == 0
@@ -198,7 +200,7 @@ def _separable_rows(signed: FloatArray) -> BoolArray:
         if not (margins > _NEGLIGIBLE).any():
             break
         separated[~separated] = margins > _NEGLIGIBLE
-    return separated[places]
+    return separated[codes]
 
 
 def _unit_rows(matrix: FloatArray) -> FloatArray:

@@ -1,8 +1,8 @@
 """Features and categories as the columns of a regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ MOST_LEVELS = 500
 
 class Category(NamedTuple):
     name: str
-    reference: Any
+    reference: Hashable
     codes: IntArray
     """Each row's level."""
     columns: slice
@@ -41,13 +41,13 @@ class Terms:
         """
         matrix, new = self.matrix[rows], set()
         for category in self.categories:
-            if (unseen := np.bincount(category.codes, trained)[category.codes[rows]] == 0).any():
-                matrix[unseen, category.columns] = np.average(self.matrix[:, category.columns], 0, trained)
+            if (is_new := np.bincount(category.codes, trained)[category.codes[rows]] == 0).any():
+                matrix[is_new, category.columns] = np.average(self.matrix[:, category.columns], 0, trained)
                 new.add(category.name)
         return matrix, new
 
 
-def build(rows: Rows, categorical: Sequence[str], reference: Mapping[str, Any], origin: Origin) -> Terms:
+def build(rows: Rows, categorical: Sequence[str], reference: Mapping[str, Hashable], origin: Origin) -> Terms:
     """The terms of checked rows, whose scores are the features and whose keys are the categories."""
     names, columns, centres, spreads = ["intercept"], [np.ones(len(rows.is_positive))], [0.0], [1.0]
     for name, given in rows.scores.items():
@@ -65,12 +65,12 @@ def build(rows: Rows, categorical: Sequence[str], reference: Mapping[str, Any], 
     categories = []
     for name, key in zip(categorical, rows.keys, strict=True):
         codes = key.codes.astype(np.intp)
-        levels = _levels(name, {key.levels[place]: place for place in np.unique(codes).tolist()})
+        levels = _levels(name, {key.levels[code]: code for code in np.unique(codes).tolist()})
         base = _reference(name, list(levels), reference, origin)
         del levels[base]
         categories.append(Category(name, base, codes, slice(len(names), len(names) + len(levels))))
         names += [f"{name}={level}" for level in levels]
-        columns += [codes == place for place in levels.values()]
+        columns += [codes == code for code in levels.values()]
 
     to_given_units = np.eye(len(names))
     to_given_units[0, : len(centres)] -= centres
@@ -78,7 +78,7 @@ def build(rows: Rows, categorical: Sequence[str], reference: Mapping[str, Any], 
     return Terms(names, np.array(columns, float).T, to_given_units, categories)
 
 
-def _levels(name: str, found: dict[Any, int]) -> dict[Any, int]:
+def _levels(name: str, found: dict[Hashable, int]) -> dict[Hashable, int]:
     if len(found) == 1:
         raise InputError(f"column {name!r} is {next(iter(found))!r} in every row, so it tells nothing. Leave it out.")
     if len(found) > MOST_LEVELS:
@@ -89,7 +89,7 @@ def _levels(name: str, found: dict[Any, int]) -> dict[Any, int]:
     return dict(sorted(found.items(), key=lambda item: (isinstance(item[0], str), item[0])))
 
 
-def _reference(name: str, levels: list[Any], reference: Mapping[str, Any], origin: Origin) -> Any:
+def _reference(name: str, levels: list[Hashable], reference: Mapping[str, Hashable], origin: Origin) -> Hashable:
     if name not in reference:
         return levels[0]
     if (found := find(reference[name], levels, origin.as_typed)) is None:

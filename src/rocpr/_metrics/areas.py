@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocpr._base.errors import InputError, plural, unknown
 from rocpr._base.types import FloatArray
@@ -12,7 +13,7 @@ from rocpr._inputs.columns import read_numbers, title
 from rocpr._inputs.options import IN_MEMORY
 from rocpr._inputs.rows import Rows
 from rocpr._kernels import ordering, terms
-from rocpr._kernels.plain import Cells
+from rocpr._kernels.plain import Cells, FixedPoint
 from rocpr._table.counts import Chunk, CountTable, Table, Weighting, remembered
 
 Range = tuple[float, float]
@@ -29,13 +30,19 @@ class Headline(NamedTuple):
     average_precision: Any
 
 
-def _from_sums(lost: Any, found: Any, positives: Any, positive_mass: Any, negative_mass: Any) -> Headline:
+def _from_sums(
+    lost: Any,
+    found: FixedPoint,
+    positives: FixedPoint,
+    positive_mass: float | FloatArray,
+    negative_mass: float | FloatArray,
+) -> Headline:
     pairs = positive_mass * negative_mass
     pairs = pairs * terms.fixed_point_unit(pairs)
     return Headline(abs(pairs - lost) / pairs, found * 1.0 / (positives * 1.0))
 
 
-def _headline_sums(chunk: Chunk) -> Any:
+def _headline_sums(chunk: Chunk) -> object:
     # Whole masses give the same digits by either route.
     is_plain = chunk.sums.ndim == 2 and not chunk.weighting.weighted and chunk.negative_factor == 1
     if is_plain and (sums := ordering.fold_cells(chunk.sums, (*chunk.above,), (*chunk.totals,))):
@@ -44,7 +51,7 @@ def _headline_sums(chunk: Chunk) -> Any:
     pair_unit = terms.fixed_point_unit(chunk.totals.positive * chunk.totals.negative)
     positive_unit = terms.fixed_point_unit(chunk.totals.positive)
 
-    def added(values: FloatArray, unit: Any) -> Any:
+    def added(values: FloatArray, unit: float | FloatArray) -> object:
         values *= unit
         return np.rint(values, out=values).astype(np.int64).sum(axis=0)
 
@@ -83,13 +90,18 @@ def check_range(limits: Any, name: str) -> Range:
     raise InputError(f"{name} must be a range (low, high) within 0 to 1, such as (0, 0.1), but is {limits!r}.")
 
 
-def roc_strip(fpr: Any, tpr: Any) -> tuple[Literal["fpr", "tpr"], Range] | None:
+def roc_strip(fpr: object, tpr: object) -> tuple[Literal["fpr", "tpr"], Range] | None:
     """The axis and the range of a partial ROC area, or None for the whole."""
     if fpr is not None and tpr is not None:
         raise InputError("a partial area takes a range of fpr or of tpr, not both.")
     if tpr is not None:
         return "tpr", check_range(tpr, "tpr")
     return None if fpr is None else ("fpr", check_range(fpr, "fpr"))
+
+
+def _area(table: Table, pieces: Callable[[Chunk], FloatArray]) -> Any:
+    """The sum of each cell's piece of an area: a number, or one for each table of a batch."""
+    return table.condensed().sum(lambda chunk: pieces(chunk).sum(axis=0))
 
 
 def overlap(end: FloatArray, width: FloatArray, limits: Range) -> tuple[FloatArray, FloatArray]:
@@ -112,29 +124,28 @@ def partial_roc_auc(table: Table, axis: Literal["fpr", "tpr"], limits: Range, st
     McClish's standardisation maps the diagonal's area to 0.5 and the whole strip to 1.
     """
 
-    def part(chunk: Chunk) -> Any:
+    def pieces(chunk: Chunk) -> FloatArray:
         rise, run = chunk.positive / chunk.totals.positive, chunk.negative / chunk.totals.negative
-        tpr, fpr = chunk.tp / chunk.totals.positive, chunk.fp / chunk.totals.negative
         if axis == "fpr":
-            width, along = overlap(fpr, run, limits)
-            return (width * (tpr - rise * (1 - along))).sum(axis=0)
-        width, along = overlap(tpr, rise, limits)
-        return (width * (1 - fpr + run * (1 - along))).sum(axis=0)
+            width, along = overlap(chunk.fpr, run, limits)
+            return np.asarray(width * (chunk.tpr - rise * (1 - along)))
+        width, along = overlap(chunk.tpr, rise, limits)
+        return np.asarray(width * (1 - chunk.fpr + run * (1 - along)))
 
     strip, chance = limits[1] - limits[0], chance_area(axis, limits)
-    raw = np.clip(table.condensed().sum(part), 0, strip)
+    raw = np.clip(_area(table, pieces), 0, strip)
     return (1 + (raw - chance) / (strip - chance)) / 2 if standardize else raw
 
 
 def partial_average_precision(table: Table, limits: Range, standardize: bool = False) -> Any:
     """The area under the precision-recall steps over a range of recall; standardised, their mean height."""
 
-    def part(chunk: Chunk) -> Any:
-        width, _ = overlap(chunk.tp / chunk.totals.positive, chunk.positive / chunk.totals.positive, limits)
-        return terms.found_precision(width, chunk.tp, chunk.fp * chunk.negative_factor).sum(axis=0)
+    def pieces(chunk: Chunk) -> FloatArray:
+        width, _ = overlap(chunk.tpr, chunk.positive / chunk.totals.positive, limits)
+        return terms.found_precision(width, chunk.tp, chunk.fp * chunk.negative_factor)
 
     strip = limits[1] - limits[0]
-    return np.clip(table.condensed().sum(part), 0, strip) / (strip if standardize else 1)
+    return np.clip(_area(table, pieces), 0, strip) / (strip if standardize else 1)
 
 
 class _Step(NamedTuple):
@@ -147,7 +158,7 @@ class _Step(NamedTuple):
     flagged_before: FloatArray
     precision_after: FloatArray
 
-    def precision_before(self, at_start: Any) -> FloatArray:
+    def precision_before(self, at_start: float | FloatArray) -> FloatArray:
         first = np.broadcast_to(at_start, self.positive.shape).astype(float)
         np.divide(self.tp_before, self.flagged_before, out=first, where=self.flagged_before > 0)
         return first
@@ -190,7 +201,7 @@ def pr_auc(table: Table, method: PrMethod = "integral") -> Any:
     if method == "davis-goadrich" and table.weighting.weight_scale.positive != 1:
         raise InputError(_NOT_WHOLE)
 
-    def part(chunk: Chunk) -> Any:
+    def pieces(chunk: Chunk) -> FloatArray:
         factor, used = chunk.negative_factor, chunk.positive > 0
         tp, flagged = chunk.tp, chunk.tp + factor * chunk.fp
         tp_before, flagged_before = np.empty_like(tp), np.empty_like(tp)
@@ -198,16 +209,16 @@ def pr_auc(table: Table, method: PrMethod = "integral") -> Any:
         tp_before[1:], flagged_before[1:] = tp[:-1], flagged[:-1]
         positive, size = chunk.positive[used], (chunk.positive + factor * chunk.negative)[used]
         step = _Step(positive, positive / size, tp_before[used], flagged_before[used], tp[used] / flagged[used])
-        pieces = np.zeros_like(tp)
-        pieces[used] = _PR_METHODS[method](step)
-        return pieces.sum(axis=0)
+        areas = np.zeros_like(tp)
+        areas[used] = _PR_METHODS[method](step)
+        return areas
 
-    return np.clip(table.condensed().sum(part) / table.totals.positive, 0, 1)
+    return np.clip(_area(table, pieces) / table.totals.positive, 0, 1)
 
 
 def area(
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike,
     method: Literal["trapezoid", "simpson"] = "trapezoid",
     *,
     locate: Callable[[int], str] = IN_MEMORY.locate,
@@ -237,7 +248,7 @@ def area(
     return float(simpson(ys, x=xs))
 
 
-def _coordinates(values: Any, name: str, locate: Callable[[int], str]) -> FloatArray:
+def _coordinates(values: ArrayLike, name: str, locate: Callable[[int], str]) -> FloatArray:
     column = read_numbers(values, name)
     unusable = np.isinf(column.values) | (False if column.missing is None else column.missing)
     if unusable.any():
@@ -252,10 +263,10 @@ def _left_to_right(x: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray
     for direction in (1, -1):
         if (x[::direction][1:] >= x[::direction][:-1]).all():
             return x[::direction], y[::direction]
-    distinct, places = ordering.rank(x, lower_is_positive=True)
+    distinct, ranks = ordering.rank(x, lower_is_positive=True)
     if len(distinct) == len(x):
         heights = np.empty_like(y)
-        heights[places] = y
+        heights[ranks] = y
         return distinct, heights
     for sign in (1, -1):
         order = np.lexsort((sign * y, x))

@@ -1,10 +1,12 @@
-"""Figures of how the two classes' scores are distributed: their separation, calibration and histograms."""
+"""Metrics of how the two classes' scores are distributed: their separation, calibration and histograms."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocpr import measures
 from rocpr._base.errors import InputError
@@ -13,15 +15,12 @@ from rocpr._table import points
 from rocpr._table.counts import Chunk, Table, in_type_of, remembered
 
 MOST_BINS = 1_000_000
+_Loss = Callable[[FloatArray], FloatArray]
 
 
 def ks(table: Table) -> Any:
     """The greatest gap between the two classes' cumulative distributions."""
-
-    def widest(chunk: Chunk) -> Any:
-        return np.abs(chunk.tp / chunk.totals.positive - chunk.fp / chunk.totals.negative).max(axis=0)
-
-    return np.max(table.condensed().map(widest), axis=0)
+    return np.max(table.condensed().map(lambda chunk: np.abs(chunk.tpr - chunk.fpr).max(axis=0)), axis=0)
 
 
 def equal_error_rate(table: Table) -> Any:
@@ -48,7 +47,7 @@ def holds_probabilities(table: Table) -> bool:
     return least >= 0 and greatest <= 1 and not table.weighting.lower_is_positive
 
 
-def require_probabilities(table: Table, figure: str) -> None:
+def require_probabilities(table: Table, purpose: str) -> None:
     if not holds_probabilities(table):
         least, greatest = score_range(table)
         fault = (
@@ -56,13 +55,13 @@ def require_probabilities(table: Table, figure: str) -> None:
             if table.weighting.lower_is_positive
             else f"the scores run from {least} to {greatest}"
         )
-        raise InputError(f"{figure} needs scores that are probabilities of being positive, but {fault}.")
+        raise InputError(f"{purpose} needs scores that are probabilities of being positive, but {fault}.")
 
 
-def _mean_loss(table: Table, figure: str, loss_if_positive: Any, loss_if_negative: Any) -> Any:
-    require_probabilities(table, figure)
+def _mean_loss(table: Table, purpose: str, loss_if_positive: _Loss, loss_if_negative: _Loss) -> Any:
+    require_probabilities(table, purpose)
 
-    def added(chunk: Chunk) -> Any:
+    def added(chunk: Chunk) -> list[FloatArray]:
         scores = chunk.scores.astype(float, copy=False)
         scores = scores.reshape(scores.shape + (1,) * (chunk.positive.ndim - scores.ndim))
         sums = []
@@ -74,9 +73,8 @@ def _mean_loss(table: Table, figure: str, loss_if_positive: Any, loss_if_negativ
         return sums
 
     positive, negative = table.sum(added)
-    return (
-        table.prevalence * positive / table.totals.positive + (1 - table.prevalence) * negative / table.totals.negative
-    )
+    share, totals = table.prevalence, table.totals
+    return share * positive / totals.positive + (1 - share) * negative / totals.negative
 
 
 def brier(table: Table) -> Any:
@@ -103,7 +101,7 @@ class Histogram:
     negatives: FloatArray
 
 
-def histogram(table: Table, bins: Any = 30) -> Histogram:
+def histogram(table: Table, bins: int | ArrayLike = 30) -> Histogram:
     """`bins` is a number of equal bins over the finite scores, or the bins' edges."""
     edges = _even_edges(table, bins) if isinstance(bins, int | np.integer) else np.asarray(bins, float)
     if edges.ndim != 1 or len(edges) < 2 or not (edges[1:] >= edges[:-1]).all():
@@ -122,7 +120,7 @@ def histogram(table: Table, bins: Any = 30) -> Histogram:
     return Histogram(edges, positives * table.factors.positive, negatives * table.factors.negative)
 
 
-def _even_edges(table: Table, bins: Any) -> FloatArray:
+def _even_edges(table: Table, bins: int | np.integer) -> FloatArray:
     def finite_ends(chunk: Chunk) -> list[float]:
         return [score for score in map(float, [*chunk.scores[:2], *chunk.scores[-2:]]) if math.isfinite(score)]
 

@@ -1,6 +1,6 @@
-"""How much a figure moves when one more unit of mass is put at a score.
+"""How much a metric moves when one more unit of mass is put at a score.
 
-The variance of a figure is the sum of its rows' squared influences, which takes linear time. For ROC AUC the
+The variance of a metric is the sum of its rows' squared influences, which takes linear time. For ROC AUC the
 influences are DeLong's placements. They are given here up to a constant for each class; `variance` centres them.
 """
 
@@ -40,27 +40,27 @@ def of_partial_roc_auc(table: Table, axis: str, limits: Range, factor: float) ->
     """Placements, held within the part of the curve that the area covers."""
     by_fpr = axis == "fpr"
     other = measures.lookup("recall" if by_fpr else "fpr")
-    ends = (points.on_roc_curve(table, "fpr" if by_fpr else "recall", limit) for limit in limits)
-    reach: Any = tuple(other(end) for end in ends)
-    fpr_limits, tpr_limits = (limits, reach) if by_fpr else (reach, limits)
+    low, high = (other(points.on_roc_curve(table, "fpr" if by_fpr else "recall", limit)) for limit in limits)
+    fpr_limits, tpr_limits = (limits, (low, high)) if by_fpr else ((low, high), limits)
 
     def influence(chunk: Chunk) -> Masses:
         positives, negatives = chunk.totals
-        fpr = _mean_within(chunk.fp / negatives, chunk.negative / negatives, fpr_limits)
-        tpr = _mean_within(chunk.tp / positives, chunk.positive / positives, tpr_limits)
+        fpr = _mean_within(chunk.fpr, chunk.negative / negatives, fpr_limits)
+        tpr = _mean_within(chunk.tpr, chunk.positive / positives, tpr_limits)
         return PerClass(fpr * (-factor / positives), tpr * (factor / negatives))
 
     return influence
 
 
-def _mean_within(end: FloatArray, width: FloatArray, limits: Range) -> Any:
+def _mean_within(end: FloatArray, width: FloatArray, limits: Range) -> FloatArray:
     """The mean of a rate over each cell's step, once it is clipped to `limits`."""
     inside, along = areas.overlap(end, width, limits)
     start = end - width
     before, after = (limits[0] - start).clip(0, width), (end - limits[1]).clip(0, width)
     spread = before + inside + after
     added = before * limits[0] + inside * (start + along * width) + after * limits[1]
-    return np.divide(added, spread, out=end.clip(*limits), where=spread > 0)
+    means: FloatArray = np.divide(added, spread, out=end.clip(*limits), where=spread > 0)
+    return means
 
 
 def of_average_precision(table: Table) -> Influence:
@@ -73,7 +73,7 @@ def of_average_precision(table: Table) -> Influence:
         fall = per_flagged * precision
         return precision, per_flagged - fall, fall
 
-    def totals(chunk: Chunk) -> list[Any]:
+    def totals(chunk: Chunk) -> list[FloatArray]:
         return [change.sum(axis=0) for change in changes(chunk)[1:]]
 
     own = table.map(totals)
@@ -94,7 +94,7 @@ def of_average_precision(table: Table) -> Influence:
 def gradient(table: Table, measure: Measure, masses: Confusion) -> Confusion:
     """How the measure moves with each of the four masses, by central differences where a mass has room."""
 
-    def at(cell: int, change: Any) -> Any:
+    def at(cell: int, change: FloatArray) -> Any:
         moved = Confusion(*(mass + change * (k == cell) for k, mass in enumerate(masses)))
         return measure(moved.scaled(*table.weighting.factors(PerClass(moved.tp + moved.fn, moved.fp + moved.tn))))
 

@@ -1,8 +1,9 @@
 """`Accumulator`, for rows that come a batch at a time."""
 
+from collections.abc import Hashable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Accumulator:
     def __init__(
         self,
         *,
-        positive: Any = None,
+        positive: Hashable = None,
         missing: Missing = "error",
         lower_is_positive: bool = False,
         one_vs_rest: bool = False,
@@ -73,7 +74,9 @@ class Accumulator:
         """The most bytes that the approximate form holds, or None for the exact form."""
         return self._store.size if isinstance(self._store, BinnedStore) else None
 
-    def update(self, labels: Any, scores: Any, *, weights: Any = None, counts: Any = None, data: Any = None) -> None:
+    def update(
+        self, labels: object, scores: object, *, weights: object = None, counts: object = None, data: object = None
+    ) -> None:
         """Count a batch, which may have one class or no rows. A batch that is refused changes nothing.
 
         The arguments are those of `rocpr.evaluate`. Give `weights` with every batch or with none.

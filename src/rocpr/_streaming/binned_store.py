@@ -9,12 +9,12 @@ Only the order within a bin is lost, and the best and the worst such order bound
 
 import math
 from bisect import bisect_left
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocpr._base.errors import unknown
-from rocpr._base.types import BoolArray, cached
+from rocpr._base.types import BoolArray, FloatArray, cached
 from rocpr._inputs.dropped import keys_of
 from rocpr._kernels import terms
 from rocpr._kernels.plain import Cells
@@ -37,7 +37,7 @@ def _binned(part: Part, coarseness: int, most: int) -> Part:
     keys = keys_of(scores).view(np.uint64)
     changed_bits = keys[1:] ^ keys[:-1]
 
-    def ends_bin(coarseness: int) -> Any:
+    def ends_bin(coarseness: int) -> BoolArray:
         return changed_bits >= np.uint64(1 << (coarseness - 1))
 
     def fits(coarseness: int) -> bool:
@@ -87,7 +87,7 @@ class BinnedStore(MemoryStore):
 
 
 class Bounds(NamedTuple):
-    """The exact figure is certain to lie from `low` to `high`. This is no confidence interval."""
+    """The exact value is certain to lie from `low` to `high`. This is no confidence interval."""
 
     low: float
     high: float
@@ -111,7 +111,7 @@ class BinnedTable(CountTable):
     def _bounds(self) -> dict[str, Bounds]:
         positives, negatives = self.totals
 
-        def slack(chunk: Chunk) -> list[Any]:
+        def slack(chunk: Chunk) -> list[FloatArray]:
             positive, negative, tp = chunk.positive, chunk.negative, chunk.tp
             tp_before = np.append(chunk.above.positive, tp[:-1])
             fp, fp_before = (

@@ -43,7 +43,7 @@ def restored(block: bytes) -> Cells:
     return Cells(scores, sums.astype(float, copy=False))
 
 
-def cells_before(scores: Array, limits: Any, lower_is_positive: bool) -> Any:
+def cells_before(scores: Array, limits: Array | np.generic, lower_is_positive: bool) -> Any:
     """How many of a table's scores are more suspect than each limit."""
     return (
         scores.searchsorted(limits) if lower_is_positive else len(scores) - scores[::-1].searchsorted(limits, "right")
@@ -67,7 +67,7 @@ class StoredTable(Table):
         return CountTable(Cells(np.concatenate(scores), np.hstack(sums)), self.weighting)
 
 
-class _Shelf:
+class _TempFile:
     """A temporary file with no name, which therefore goes when the process does, however that ends."""
 
     def __init__(self) -> None:
@@ -88,24 +88,24 @@ class _Shelf:
 
 
 class _Block(NamedTuple):
-    shelf: _Shelf
+    file: _TempFile
     start: int
     length: int
     size: int
-    first_score: Any
+    first_score: np.generic
     weight_scale: Masses
 
     def read(self) -> bytes:
-        return self.shelf.get(self.start, self.length)
+        return self.file.get(self.start, self.length)
 
 
-def _shelve(shelf: _Shelf, part: Part, block_cells: int) -> list[_Block]:
+def _write_blocks(file: _TempFile, part: Part, block_cells: int) -> list[_Block]:
     blocks = []
     for where in threads.slices(part.size, block_cells):
         cells = cut(part.cells, where)
         content = packed(cells)
         blocks.append(
-            _Block(shelf, shelf.put(content), len(content), len(cells.scores), cells.scores[0], part.weight_scale)
+            _Block(file, file.put(content), len(content), len(cells.scores), cells.scores[0], part.weight_scale)
         )
     return blocks
 
@@ -114,10 +114,10 @@ class DiskTable(StoredTable):
     """A count table in a temporary file, with a block for each chunk."""
 
     def __init__(self, pieces: Iterable[Cells], weighting: Weighting, fits: int) -> None:
-        shelf, sums = _Shelf(), []
+        file, sums = _TempFile(), []
         self._blocks: list[_Block] = []
         for cells in pieces:
-            self._blocks += _shelve(shelf, Part(cells), counts.CHUNK_CELLS)
+            self._blocks += _write_blocks(file, Part(cells), counts.CHUNK_CELLS)
             for where in threads.slices(len(cells.scores), counts.CHUNK_CELLS):
                 sums.append(class_sums(cut(cells, where), weighting.weighted))
             del cells  # before the next is made
@@ -163,12 +163,16 @@ class DiskStore(MemoryStore):
             self._hold([])
         with _room_on_disk():
             while len(self._runs) > RUNS_AT_ONCE:
-                shelf, size = _Shelf(), self._block_cells
+                file, size = _TempFile(), self._block_cells
                 groups = [
                     self._in_order(self._runs[some], metadata) for some in threads.slices(len(self._runs), RUNS_AT_ONCE)
                 ]
                 self._runs = [
-                    [block for cells in group for block in _shelve(shelf, Part(cells, metadata.weight_scale), size)]
+                    [
+                        block
+                        for cells in group
+                        for block in _write_blocks(file, Part(cells, metadata.weight_scale), size)
+                    ]
                     for group in groups
                 ]
             runs, self._runs = self._runs, []
@@ -188,8 +192,8 @@ class DiskStore(MemoryStore):
 
     def _spill(self, part: Part) -> None:
         with _room_on_disk():
-            shelf = self._runs[0][0].shelf if self._runs else _Shelf()
-            self._runs.append(_shelve(shelf, part, self._block_cells))
+            file = self._runs[0][0].file if self._runs else _TempFile()
+            self._runs.append(_write_blocks(file, part, self._block_cells))
 
     def _in_order(self, runs: list[list[_Block]], metadata: BatchMetadata) -> Iterator[Cells]:
         assert self.score_type is not None

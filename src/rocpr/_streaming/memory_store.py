@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,7 +25,7 @@ class Part(NamedTuple):
     cells: Cells
     weight_scale: Masses = UNSCALED
     coarseness: int = 0
-    """Above zero, the cells are bins of this width; see `bins`."""
+    """Above zero, the cells are bins of this width; see `binned_store`."""
     mixed: BoolArray | None = None
     """For bins: which of them hold more than one score."""
 
@@ -37,7 +37,7 @@ class Part(NamedTuple):
 class ScoreType(NamedTuple):
     """A type that holds some scores exactly, and the range of those that came as integers."""
 
-    dtype: np.dtype[Any]
+    dtype: np.dtype[np.generic]
     least: int = 0
     greatest: int = 0
 
@@ -73,8 +73,8 @@ def narrowed(cells: Cells) -> Cells:
     return Cells(cells.scores, cells.sums.astype(np.min_scalar_type(int(cells.sums.max()))))
 
 
-def conformed(part: Part, dtype: np.dtype[Any], weight_scale: Masses) -> Cells:
-    """A part's cells in the type and the weight_scale of the whole."""
+def conformed(part: Part, dtype: np.dtype[np.generic], weight_scale: Masses) -> Cells:
+    """A part's cells in the type and the weight scale of the whole."""
     scores, sums = part.cells
     if part.weight_scale != weight_scale:
         powers = np.frexp(part.weight_scale)[1] - np.frexp(weight_scale)[1]
@@ -105,7 +105,7 @@ def _rows_of(scores: Array, counts: Array) -> Array:
 
 
 class MemoryStore:
-    """Exact, and in memory. Parts are never changed, so piles may share them."""
+    """Exact, and in memory. Parts are never changed, so stores may share them."""
 
     def __init__(self) -> None:
         self.parts: list[Part] = []
@@ -152,10 +152,8 @@ class MemoryStore:
         return conformed(part, self.score_type.dtype, metadata.weight_scale)
 
     def _merged(self, parts: list[Part], metadata: BatchMetadata) -> Part:
-        return Part(
-            merge([self._conformed(part, metadata) for part in parts], metadata.lower_is_positive),
-            metadata.weight_scale,
-        )
+        tables = [self._conformed(part, metadata) for part in parts]
+        return Part(merge(tables, metadata.lower_is_positive), metadata.weight_scale)
 
     def _replace_last(self, count: int, metadata: BatchMetadata) -> None:
         self._hold([*self.parts[:-count], self._merged(self.parts[-count:], metadata)])

@@ -2,8 +2,8 @@
 
 import math
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from rocpr._base.errors import InputError, option, plural
 from rocpr._base.types import UNSCALED, Masses, PerClass
@@ -14,10 +14,10 @@ from rocpr._inputs.masses import check_share
 from rocpr._inputs.options import Missing, RowOptions
 from rocpr._inputs.prepare import one_class
 from rocpr._inputs.rows import Rows
-from rocpr._table.counts import Weighting
+from rocpr._table.counts import Weighting, added
 
 _LARGEST_EXPONENT = 1019
-Labels = PerClass[Any]
+Labels = PerClass[Hashable]
 _UNKNOWN: Labels = PerClass(None, None)
 _NO_ROWS = PerClass(0, 0)
 
@@ -26,7 +26,7 @@ _NO_ROWS = PerClass(0, 0)
 class BatchMetadata:
     """The rules for reading rows, and the rows read by them so far."""
 
-    positive: Any = None
+    positive: Hashable = None
     """The positive label, if it was named rather than inferred."""
     lower_is_positive: bool = False
     one_vs_rest: bool = False
@@ -81,11 +81,8 @@ class BatchMetadata:
                 "some of these rows have weights and some have none, so their totals mean different things. "
                 f"Give {option('weights')} for all of them, if need be weights of 1."
             )
-        observations = PerClass(
-            self.observations.positive + other.observations.positive,
-            self.observations.negative + other.observations.negative,
-        )
-        # A class's unit follows its largest weight, and means nothing where the class has no rows.
+        observations = added(self.observations, other.observations)
+        # A class's weight scale follows its largest weight, and means nothing where the class has no rows.
         weight_scale = tuple(
             max((each.weight_scale[side] for each in (self, other) if each.observations[side]), default=1.0)
             for side in (0, 1)
@@ -111,7 +108,7 @@ class BatchMetadata:
         as_typed = self.as_typed or other.as_typed
         both = self, other
 
-        def same(first: Any, second: Any) -> bool:
+        def same(first: Hashable, second: Hashable) -> bool:
             return bool(first == second or (as_typed and are_alike(first, second)))
 
         # Those seen in rows come first, since a label that was only named may be spelled in another way.
@@ -159,15 +156,15 @@ def of_one_batch(error: InputError) -> InputError:
     return InputError(f"{error}\nThese numbers are from one batch of the rows.") if has_counts else error
 
 
-def _other_positive(first: Any, second: str) -> InputError:
+def _other_positive(first: Hashable, second: str) -> InputError:
     return InputError(
         f"the positive class is {first!r} in some of these rows and {second} in others. "
         f"Count them all with the same labels and the same {option('positive')}."
     )
 
 
-def _check_totals(observations: int, unit: float) -> None:
+def _check_totals(observations: int, weight_scale: float) -> None:
     if observations >= EXACT_IN_FLOAT:
         raise InputError(f"the counts add up to 2^53 or more, past which they are not exact. Use {option('weights')}.")
-    if unit > 1 and math.log2(unit) + math.log2(observations) > _LARGEST_EXPONENT:
+    if weight_scale > 1 and math.log2(weight_scale) + math.log2(observations) > _LARGEST_EXPONENT:
         raise InputError("the weights add up to about the most that a float can hold. Divide them all by one number.")

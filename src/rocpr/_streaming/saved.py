@@ -38,36 +38,37 @@ DESCRIPTION = "rocpr.json"
 _LONGEST_DESCRIPTION = 1 << 24
 _SUMS = ("positive", "negative", "positive_squares", "negative_squares")
 _LABEL = (str, int, float, bool, type(None))
+_Check = Callable[[object], bool]
 
 
-def _is_count(value: Any) -> bool:
+def _is_count(value: object) -> bool:
     return type(value) is int and 0 <= value < 2**63
 
 
-def _is_flag(value: Any) -> bool:
+def _is_flag(value: object) -> bool:
     return type(value) is bool
 
 
-def _is_label(value: Any) -> bool:
+def _is_label(value: object) -> bool:
     return isinstance(value, _LABEL) and not (isinstance(value, float) and not math.isfinite(value))
 
 
-def _is_unit(value: Any) -> bool:
-    return type(value) in (int, float) and math.frexp(value)[0] == 0.5
+def _is_power_of_two(value: object) -> bool:
+    return isinstance(value, int | float) and not _is_flag(value) and math.frexp(value)[0] == 0.5
 
 
-def _two(check: Callable[[Any], bool]) -> Callable[[Any], bool]:
+def _two(check: _Check) -> _Check:
     return lambda pair: type(pair) is list and len(pair) == 2 and all(map(check, pair))
 
 
-_FIELDS: dict[str, Callable[[Any], bool]] = {
+_FIELDS: dict[str, _Check] = {
     "labels": _two(_is_label),
     "observations": _two(_is_count),
     "rows": _is_count,
     "dropped": _is_count,
     "weightless": _is_count,
     "weighted": _is_flag,
-    "units": _two(_is_unit),
+    "units": _two(_is_power_of_two),
     "lower_is_positive": _is_flag,
     "one_vs_rest": _is_flag,
     "positive": _is_label,
@@ -79,7 +80,7 @@ _RENAMED = {"units": "weight_scale"}
 
 
 def write(counted: StreamingCounts, path: str | PathLike[str], *, inputs: Collection[Path] = ()) -> None:
-    """Save a tally, which may lack a class or have no rows."""
+    """Save counts, which may lack a class or have no rows."""
     metadata = counted.metadata
     if odd := [label for label in (*metadata.labels, metadata.positive) if not _is_label(label)]:
         raise InputError(f"the label {odd[0]!r} cannot be saved. Use text, finite numbers or booleans as labels.")
@@ -87,7 +88,7 @@ def write(counted: StreamingCounts, path: str | PathLike[str], *, inputs: Collec
         metadata.observations, metadata.weighted, metadata.weight_scale, None, metadata.lower_is_positive
     )
     tables = [store.table(metadata, weighting) if store.score_type else None for store in counted.stores.values()]
-    models: list[dict[str, Any]] = [
+    models: list[dict[str, object]] = [
         {
             "name": name,
             "array": f"model-{number}.npy",
@@ -97,18 +98,12 @@ def write(counted: StreamingCounts, path: str | PathLike[str], *, inputs: Collec
         }
         for number, (name, store) in enumerate(counted.stores.items())
     ]
-    description = {
-        "format": FORMAT,
-        "version": VERSION,
-        **{key: getattr(metadata, _RENAMED.get(key, key)) for key in _FIELDS},
-    }
+    description: dict[str, object] = {"format": FORMAT, "version": VERSION}
+    description |= {key: getattr(metadata, _RENAMED.get(key, key)) for key in _FIELDS}
     if (retention := metadata.retention) is not None:
         # An accumulator's one model may have had another name in its batches.
-        own = (
-            retention.scores
-            if len(counted.stores) > 1
-            else dict(zip(counted.stores, retention.scores.values(), strict=False))
-        )
+        names = retention.scores if len(counted.stores) > 1 else counted.stores
+        own = dict(zip(names, retention.scores.values(), strict=False))
         description["retention"] = _retention_as_json(retention.labels)
         for model in models:
             if model["name"] in own:
@@ -124,16 +119,14 @@ def write(counted: StreamingCounts, path: str | PathLike[str], *, inputs: Collec
         os.fsync(file.fileno())  # the rows may be gone by the time that the counts are next needed
 
 
-def _retention_as_json(retention: Retention) -> dict[str, Any]:
-    def finite(values: Array) -> Any:
-        return np.nan_to_num(values).tolist()
-
-    return {"lows": finite(retention.lows), "sums": finite(retention.sums), "shift": retention.shift}
+def _retention_as_json(retention: Retention) -> dict[str, object]:
+    lows, sums = (np.nan_to_num(values).tolist() for values in (retention.lows, retention.sums))
+    return {"lows": lows, "sums": sums, "shift": retention.shift}
 
 
 def _retention(entry: dict[str, Any]) -> Retention:
     found = Retention(np.array(entry["lows"], float), np.array(entry["sums"], float), entry["shift"])
-    is_sound: Any = found.sums.shape == (4, *found.lows.shape) and found.lows.ndim == 1 and _is_count(found.shift)
+    is_sound: object = found.sums.shape == (4, *found.lows.shape) and found.lows.ndim == 1 and _is_count(found.shift)
     is_sound = is_sound and (found.sums >= 0).all() and found.sums[:2].sum() < 2**63 and not np.isnan(found.lows).any()
     _require(is_sound and found.shift <= 63, "its record of dropped rows makes no sense")
     return found
@@ -144,7 +137,7 @@ def _columns(metadata: BatchMetadata, approximate: bool) -> tuple[str, ...]:
 
 
 def _write_array(member: IO[bytes], table: Table | None, columns: tuple[str, ...]) -> None:
-    def survey(chunk: Chunk) -> tuple[int, float, Any]:
+    def survey(chunk: Chunk) -> tuple[int, float, np.dtype[np.generic]]:
         return len(chunk.scores), chunk.sums.max(), chunk.scores.dtype
 
     sizes, peaks, dtypes = zip(*(table.map(survey) if table is not None else [(0, 0, np.dtype(float))]), strict=True)
@@ -174,7 +167,7 @@ class _Damaged(Exception):
     pass
 
 
-def _require(holds: Any, fault: str) -> None:
+def _require(holds: object, fault: str) -> None:
     if not holds:
         raise _Damaged(fault)
 
@@ -198,18 +191,16 @@ class SavedCounts:
             pairs = {key: PerClass(*description[key]) for key in _FIELDS if type(description[key]) is list}
             self.metadata = BatchMetadata(**{_RENAMED.get(key, key): (description | pairs)[key] for key in _FIELDS})
             _require(self.metadata.weighted or self.metadata.weight_scale == (1, 1), "it has units but no weights")
-            self.models = {model["name"]: _model(model) for model in description["models"]}
-            _require(len(self.models) == len(description["models"]) > 0, "it does not name each model once")
+            models = description["models"]
+            self.models = {model["name"]: _model(model) for model in models}
+            _require(len(self.models) == len(models) > 0, "it does not name each model once")
             if "retention" in description:
-                by_score = {
-                    each["name"]: _retention(each["retention"]) for each in description["models"] if "retention" in each
-                }
-                self.metadata = replace(
-                    self.metadata, retention=Dropped(by_score, _retention(description["retention"]))
-                )
+                by_score = {each["name"]: _retention(each["retention"]) for each in models if "retention" in each}
+                retention = Dropped(by_score, _retention(description["retention"]))
+                self.metadata = replace(self.metadata, retention=retention)
 
     def pour(self, model: str, store: MemoryStore, metadata: BatchMetadata, cells_at_once: int = 1 << 22) -> None:
-        """Add a model's counts to a pile, whose `metadata` already includes this file's."""
+        """Add a model's counts to a store, whose `metadata` already includes this file's."""
         for part in self._parts(self.models[model], cells_at_once):
             store.add(part, metadata)
 
@@ -227,14 +218,12 @@ class SavedCounts:
                 records = np.frombuffer(member.read(count * record.itemsize), record, count)
                 cells = _checked_cells(records, previous, metadata)
                 totals, previous = totals + cells.sums[:2].sum(axis=1), records["score"][-1:].copy()
-                yield Part(
-                    cells, metadata.weight_scale, model.coarseness, records["mixed"] != 0 if model.approximate else None
-                )
+                mixed = records["mixed"] != 0 if model.approximate else None
+                yield Part(cells, metadata.weight_scale, model.coarseness, mixed)
             _require(not member.read(1), "an array is longer than it says")  # reading to the end tests the checksum
-            found, stated = totals, np.array(metadata.observations)
-            _require(
-                ((found > 0) == (stated > 0) if metadata.weighted else found == stated).all(), "its totals are wrong"
-            )
+            stated = np.array(metadata.observations)
+            agrees = (totals > 0) == (stated > 0) if metadata.weighted else totals == stated
+            _require(agrees.all(), "its totals are wrong")
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[zipfile.ZipFile]:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from rocpr._base.errors import InputError
-from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, Masses, PerClass, Threshold, cached
+from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, IntArray, Masses, PerClass, Threshold, cached
 from rocpr._inputs.rows import Rows
 from rocpr._kernels import ordering, threads
 from rocpr._kernels.plain import Cells
@@ -41,7 +41,7 @@ class Weighting:
     prevalence: float | None = None
     lower_is_positive: bool = False
     restated: bool = False
-    """For a slice: whether `units` rescale its negatives to the prevalence stated for all rows."""
+    """For a slice: whether `weight_scale` rescales its negatives to the prevalence stated for all rows."""
 
     @property
     def is_restated(self) -> bool:
@@ -83,6 +83,10 @@ class ChunkOffsets(NamedTuple):
     totals: Masses
 
 
+def added(one: Masses, other: Masses) -> Masses:
+    return PerClass(one.positive + other.positive, one.negative + other.negative)
+
+
 def class_sums(cells: Cells, weighted: bool) -> tuple[Masses, Masses]:
     """A chunk's mass in each class, added from the top and from the bottom.
 
@@ -97,11 +101,11 @@ def class_sums(cells: Cells, weighted: bool) -> tuple[Masses, Masses]:
 
 
 def lay_out(sums: Sequence[tuple[Masses, Masses]]) -> list[ChunkOffsets]:
-    """The places of consecutive chunks, from each one's `class_sums`."""
+    """The offsets of consecutive chunks, from each one's `class_sums`."""
     above, below = [PerClass(0.0, 0.0)], [PerClass(0.0, 0.0)]
     for (down, _), (_, up) in zip(sums, reversed(sums), strict=True):
-        above.append(PerClass(above[-1].positive + down.positive, above[-1].negative + down.negative))
-        below.append(PerClass(below[-1].positive + up.positive, below[-1].negative + up.negative))
+        above.append(added(above[-1], down))
+        below.append(added(below[-1], up))
     below.reverse()
     return [ChunkOffsets(k, above[k], below[k], below[k + 1], above[-1]) for k in range(len(sums))]
 
@@ -140,10 +144,10 @@ def merged(cells: Cells, ends: BoolArray) -> Cells:
 class Chunk:
     """Neighbouring cells of a table. `tp`, `fp`, `fn` and `tn` are masses when a cell's score is the threshold."""
 
-    def __init__(self, cells: Cells, place: ChunkOffsets, weighting: Weighting) -> None:
+    def __init__(self, cells: Cells, offsets: ChunkOffsets, weighting: Weighting) -> None:
         self.scores, self.sums = cells
         self.positive, self.negative = cells.sums[0], cells.sums[1]
-        self.number, self.above, self.from_here, self.below, self.totals = place
+        self.number, self.above, self.from_here, self.below, self.totals = offsets
         self.weighting = weighting
 
     @cached
@@ -163,6 +167,14 @@ class Chunk:
         return self._beyond(self.negative, 1) if self.weighting.weighted else self.totals.negative - self.fp
 
     @property
+    def tpr(self) -> FloatArray:
+        return np.asarray(self.tp / self.totals.positive)
+
+    @property
+    def fpr(self) -> FloatArray:
+        return np.asarray(self.fp / self.totals.negative)
+
+    @property
     def squares(self) -> FloatArray:
         """Each class's sum of squared weights at each cell. An unweighted observation adds one."""
         return self.sums[-2:]
@@ -171,10 +183,13 @@ class Chunk:
     def negative_factor(self) -> Any:
         return self.weighting.negative_factor(self.totals)
 
-    def confusion(self, cells: Any = slice(None)) -> Confusion:
+    def masses(self, cells: IntArray | BoolArray | slice | int) -> Confusion:
+        """The four masses at these cells, before any factor."""
+        return Confusion(self.tp[cells], self.fp[cells], self.fn[cells], self.tn[cells])
+
+    def confusion(self, cells: slice | BoolArray = slice(None)) -> Confusion:
         """The reported counts at these cells."""
-        masses = Confusion(self.tp[cells], self.fp[cells], self.fn[cells], self.tn[cells])
-        return masses.scaled(*self.weighting.factors(self.totals))
+        return self.masses(cells).scaled(*self.weighting.factors(self.totals))
 
     def flagged_cells(self, threshold: Threshold, inclusive: bool = True) -> int:
         """How many cells a threshold flags. Python compares its own numbers exactly, whatever their types."""
@@ -235,11 +250,10 @@ class Table(ABC):
     def prevalence(self) -> Any:
         if self.weighting.prevalence is not None:
             return self.weighting.prevalence + 0 * self.totals.positive
-        return self.totals.positive / (
-            self.totals.positive + self.totals.negative * self.weighting.negative_factor(self.totals)
-        )
+        positive, negative = self.totals
+        return positive / (positive + negative * self.weighting.negative_factor(self.totals))
 
-    def flagging(self, tp: Any, fp: Any) -> Confusion:
+    def flagging(self, tp: float | FloatArray, fp: float | FloatArray) -> Confusion:
         """The reported counts when these masses are flagged."""
         return Confusion(tp, fp, self.totals.positive - tp, self.totals.negative - fp).scaled(*self.factors)
 
@@ -252,14 +266,14 @@ class Table(ABC):
                 return None
             if flagged == 0:
                 return Confusion(*chunk.above, *chunk.from_here)
-            return Confusion(*(mass[flagged - 1] for mass in (chunk.tp, chunk.fp, chunk.fn, chunk.tn)))
+            return chunk.masses(flagged - 1)
 
         found = (counts for counts in self.map(at_cut) if counts is not None)
         return next(found, Confusion(self.totals.positive, self.totals.negative, 0.0, 0.0))
 
 
 def remembered(compute: Callable[[Table], Result]) -> Callable[[Table], Result]:
-    """For what takes a pass over a table, and several figures need: it is worked out once for each table."""
+    """For what takes a pass over a table, and several metrics need: it is worked out once for each table."""
 
     @functools.wraps(compute)
     def recall(table: Table) -> Any:
@@ -279,8 +293,8 @@ class CountTable(Table):
             column.setflags(write=False)
         size = CHUNK_CELLS if cells.sums.ndim == 2 else len(cells.scores)
         self._parts = [Cells(cells.scores[cut], cells.sums[:, cut]) for cut in threads.slices(len(cells.scores), size)]
-        self._places = lay_out(threads.run(lambda part: class_sums(part, weighting.weighted), self._parts))
-        self.totals = self._places[0].totals
+        self._offsets = lay_out(threads.run(lambda part: class_sums(part, weighting.weighted), self._parts))
+        self.totals = self._offsets[0].totals
 
     @classmethod
     def of(cls, rows: Rows, model: str) -> "CountTable":
@@ -297,13 +311,12 @@ class CountTable(Table):
             or self.cells.scores.dtype != other.cells.scores.dtype
         ):
             raise InputError("these tables differ in their weights, prevalence, direction or type of score.")
-        observations = PerClass(*map(sum, zip(mine.observations, theirs.observations, strict=True)))
         cells = ordering.merge([self.cells, other.cells], mine.lower_is_positive)
-        return CountTable(cells, replace(mine, observations=observations))
+        return CountTable(cells, replace(mine, observations=added(mine.observations, theirs.observations)))
 
     def map(self, work: Callable[[Chunk], Result]) -> list[Result]:
-        parts, places, weighting = self._parts, self._places, self.weighting
-        return threads.run(lambda k: work(Chunk(parts[k], places[k], weighting)), range(len(parts)))
+        parts, offsets, weighting = self._parts, self._offsets, self.weighting
+        return threads.run(lambda k: work(Chunk(parts[k], offsets[k], weighting)), range(len(parts)))
 
     def in_memory(self, purpose: str) -> "CountTable":
         return self
@@ -314,15 +327,14 @@ class CountTable(Table):
             return self
         if "condensed" not in self.memo:
             parts = threads.run(lambda part: merged(part, ends_of_negative_runs(part.sums[0])), self._parts)
-            fewer = CountTable(
-                Cells(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))), self.weighting
-            )
+            cells = Cells(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+            fewer = CountTable(cells, self.weighting)
             fewer.memo["condensed"] = None
             self.memo["condensed"] = fewer
         return self.memo["condensed"] or self
 
     def columns(self, work: Callable[[Chunk], Sequence[Array]], count: int, lead: int = 0) -> FloatArray:
-        """`count` values for every cell, from `work`, as rows that start with `lead` unfilled places."""
+        """`count` values for every cell, from `work`, as rows that start with `lead` unfilled elements."""
         filled = np.empty((count, lead + len(self), *self.cells.sums.shape[2:]))
 
         def fill(chunk: Chunk) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocpr import measures
 from rocpr._base.errors import InputError, option, unknown
-from rocpr._base.types import Array, FloatArray, IntArray
+from rocpr._base.types import Array, BoolArray, FloatArray, IntArray
 from rocpr._inputs.columns import EXACT_IN_FLOAT
 from rocpr._table.counts import Chunk, Table
 from rocpr._table.points import beyond_every_score
@@ -123,12 +123,11 @@ def curve(table: Table, x: str, y: str, points: Points | None = None) -> Curve:
 def _gather(table: Table, picked: list[tuple[Array, Confusion]], error: float = 0.0) -> Points:
     scores = np.concatenate([scores for scores, _ in picked])
     counts = zip(table.flagging(np.zeros(1), np.zeros(1)), *(counts for _, counts in picked), strict=True)
-    return Points(
-        thresholds_of(scores, table.weighting.lower_is_positive), Confusion(*map(np.concatenate, counts)), error
-    )
+    thresholds = thresholds_of(scores, table.weighting.lower_is_positive)
+    return Points(thresholds, Confusion(*map(np.concatenate, counts)), error)
 
 
-def _only(points: Points, kept: Any) -> Points:
+def _only(points: Points, kept: IntArray | BoolArray) -> Points:
     return Points(points.thresholds[kept], Confusion(*(count[kept] for count in points.counts)), points.error)
 
 
@@ -137,8 +136,7 @@ def hull(table: Table) -> Points:
 
     def corners(chunk: Chunk) -> tuple[Array, Confusion]:
         kept = _upper_hull(chunk.fp, chunk.tp)
-        counts = Confusion(chunk.tp[kept], chunk.fp[kept], chunk.fn[kept], chunk.tn[kept])
-        return chunk.scores[kept], counts
+        return chunk.scores[kept], chunk.masses(kept)
 
     # Masses are compared before any factor, which would round three points off their straight line.
     picked = table.condensed().map(corners)
@@ -148,7 +146,7 @@ def hull(table: Table) -> Points:
 
 
 def _upper_hull(x: FloatArray, y: FloatArray) -> IntArray:
-    def bends(before: Any, at: Any, after: Any) -> Any:
+    def bends(before: IntArray | int, at: IntArray | int, after: IntArray | int) -> Any:
         return (y[at] - y[before]) * (x[after] - x[at]) > (y[after] - y[at]) * (x[at] - x[before])
 
     kept = np.arange(len(x))
@@ -230,6 +228,6 @@ def _steps(path: FloatArray) -> FloatArray:
     return np.fmax(steps, 0, out=steps)
 
 
-def _ends_of_runs(values: IntArray) -> Any:
+def _ends_of_runs(values: IntArray) -> BoolArray:
     changes = values[1:] != values[:-1]
-    return np.append(True, changes) | np.append(changes, True)
+    return np.asarray(np.append(True, changes) | np.append(changes, True))

@@ -11,7 +11,7 @@ from rocpr import measures
 from rocpr._base import display
 from rocpr._base.display import Block, Shown, TextTable
 from rocpr._base.errors import InputError
-from rocpr._base.types import Array, BoolArray, Threshold, whole_if_exact
+from rocpr._base.types import Array, BoolArray, FloatArray, Threshold, whole_if_exact
 from rocpr._table.counts import Chunk, Table, in_type_of
 from rocpr.measures import MEASURES, Confusion
 
@@ -120,13 +120,13 @@ def flags(scores: Array, threshold: Threshold, lower_is_positive: bool) -> BoolA
     """
     threshold = threshold if threshold != threshold else in_type_of(scores, check_threshold(threshold))
     if scores.dtype.kind in "iu" and math.isfinite(threshold):
-        exact: Any = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
+        exact: int | np.floating = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
     else:
         exact = np.float64(threshold) if float(threshold) == threshold else np.longdouble(threshold)
-    return scores <= exact if lower_is_positive else scores >= exact  # type: ignore[no-any-return]
+    return scores <= exact if lower_is_positive else scores >= exact
 
 
-def beyond_every_score(top_score: Any, lower_is_positive: bool) -> float:
+def beyond_every_score(top_score: Threshold, lower_is_positive: bool) -> float:
     """The threshold that flags nothing: infinity, or NaN if that is itself a score, which leaves none."""
     beyond = -math.inf if lower_is_positive else math.inf
     return math.nan if top_score == beyond else beyond
@@ -142,14 +142,21 @@ def on_roc_curve(table: Table, rate: str, level: float) -> Confusion:
     return interpolate(table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr)
 
 
-def interpolate(table: Table, per_tp: Any, per_fp: Any, target: Any, *, furthest: bool = True) -> Confusion:
+def interpolate(
+    table: Table,
+    per_tp: float | FloatArray,
+    per_fp: float | FloatArray,
+    target: float | FloatArray,
+    *,
+    furthest: bool = True,
+) -> Confusion:
     """The counts where `per_tp * tp + per_fp * fp` reaches `target`, with tp and fp as shares of their class.
 
     A tie that straddles the target is flagged in part, as breaking it at random would on average. Where the
     sum stays at the target for a while, take the `furthest` such point, or else the first.
     """
 
-    def flagged(chunk: Chunk) -> Any:
+    def flagged(chunk: Chunk) -> object:
         weights = per_tp / chunk.totals.positive, per_fp / chunk.totals.negative
         slack = 1e-13 * target  # so that rounding does not decide whether the target is hit exactly
         start = weights[0] * chunk.above.positive + weights[1] * chunk.above.negative

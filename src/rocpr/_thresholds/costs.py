@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -18,13 +18,15 @@ from rocpr._inputs.rows import Rows
 from rocpr._table import counts
 from rocpr._table.counts import Chunk, Table
 from rocpr._thresholds.choice import Cheapest
-from rocpr._thresholds.goals import Constraints, Goal
+from rocpr._thresholds.goals import Constraints, goal_of
 from rocpr._thresholds.search import NOTHING_FLAGGED, Objective, rounding_of_sums
-from rocpr.measures import Confusion
+from rocpr.measures import Confusion, Counts
 
 
-def _total(prices: Confusion, outcomes: Confusion) -> Any:
-    return sum(price * count for price, count in zip(prices, outcomes, strict=True))
+def _total(prices: Confusion, outcomes: Counts) -> FloatArray:
+    tp, fp, fn, tn = prices
+    total: FloatArray = tp * outcomes.tp + fp * outcomes.fp + fn * outcomes.fn + tn * outcomes.tn
+    return total
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,23 +71,24 @@ class RowCosts(Costs):
 
 def cheapest(
     sample: ScoredSample,
-    given: Mapping[str, Any],
-    data: Any = None,
+    given: Mapping[str, object],
+    data: object = None,
     locate: Callable[[int], str] = IN_MEMORY.locate,
     **limits: Unpack[Constraints],
 ) -> Cheapest:
     """`given` maps names such as "fp_cost" and "tp_benefit" to numbers or columns, or to None."""
-    prices: dict[str, Any] = dict.fromkeys(Confusion._fields, 0.0)
+    prices: dict[str, float | FloatArray] = dict.fromkeys(Confusion._fields, 0.0)
     said = []
-    for name, price in given.items():
-        if price is None:
+    for name, value in given.items():
+        price: float | FloatArray
+        if value is None:
             continue
-        if isinstance(price, Real):
-            if not math.isfinite(price):
-                raise InputError(f"{option(name)} must be a finite number, but is {price!r}.")
-            price, words = float(price), f"{float(price):,.15g}"
+        if isinstance(value, Real):
+            if not math.isfinite(value):
+                raise InputError(f"{option(name)} must be a finite number, but is {value!r}.")
+            price, words = float(value), f"{float(value):,.15g}"
         else:
-            price, words = _by_row(sample, name, pick(data, price), locate), "by row"
+            price, words = _by_row(sample, name, pick(data, value), locate), "by row"
         outcome, kind = name.split("_")
         prices[outcome] = prices[outcome] + (price if kind == "cost" else -price)
         said.append(f"{outcome} {kind} {words}")
@@ -100,12 +103,12 @@ def cheapest(
             costs = _row_costs(sample, each)
     if not math.isfinite(costs.scale):
         raise InputError("the costs add up to more than a float can hold. Give them in larger units.")
-    goal = Goal.of(sample, f"the lowest cost ({listing(said)})", costs, **limits)
+    goal = goal_of(sample, f"the lowest cost ({listing(said)})", costs, **limits)
     nothing, everything = map(float, costs.ends(table))
     return Cheapest(**goal.choose(table), cost_of_flagging_nothing=nothing, cost_of_flagging_everything=everything)
 
 
-def _by_row(sample: ScoredSample, name: str, values: Any, locate: Callable[[int], str]) -> FloatArray:
+def _by_row(sample: ScoredSample, name: str, values: object, locate: Callable[[int], str]) -> FloatArray:
     """A column's values for the rows that were kept. Only rows of the class that it prices need one."""
     rows: Rows = sample.require_rows("a cost for each row")[1]
     column = read_numbers(values, name)
@@ -130,7 +133,7 @@ def _by_row(sample: ScoredSample, name: str, values: Any, locate: Callable[[int]
 def _row_costs(sample: ScoredSample, each: Confusion) -> RowCosts:
     table, rows = sample.require_rows("a cost for each row")
     spared, flagged = np.where(rows.is_positive, each.fn, each.tn), np.where(rows.is_positive, each.tp, each.fp)
-    masses: Any = 1.0 if (own := rows.masses()) is None else own
+    masses = 1.0 if (own := rows.masses()) is None else own
     reported, extra = masses * np.take(table.factors, ~rows.is_positive), flagged - spared
     by_cell = np.bincount(sample.ranks + len(table) * ~rows.is_positive, masses * extra, 2 * len(table))
     scale = float((reported * (np.abs(spared) + np.abs(flagged))).sum())

@@ -1,25 +1,22 @@
-"""What a threshold is chosen for: an objective under limits. Where none will do, why not."""
+"""Choosing a threshold by a measure, a budget or a point on the curve, under constraints."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from numbers import Real
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from rocpr import measures
-from rocpr._base.display import count, number, percent
-from rocpr._base.errors import InputError, listing, option, unexpected
+from rocpr._base.display import count, percent
+from rocpr._base.errors import InputError, option, unexpected
 from rocpr._base.types import whole_if_exact
 from rocpr._inference.variance import ScoredSample
 from rocpr._table import points
 from rocpr._table.counts import Table
 from rocpr._table.points import OperatingPoint
-from rocpr._thresholds.choice import Choice, Top
+from rocpr._thresholds.choice import Choice, Goal, Top, listed
 from rocpr._thresholds.promise import Promise
-from rocpr._thresholds.search import Constraint, Objective, Optimum, optimum
+from rocpr._thresholds.search import Constraint, Objective
 from rocpr.measures import Better, Confusion
-
-_MORE_DATA = (1.5, 2, 3, 5, 10, 20, 50, 100, 1000)
 
 
 class Constraints(TypedDict, total=False):
@@ -30,84 +27,24 @@ class Constraints(TypedDict, total=False):
     confidence: float | None
 
 
-@dataclass(frozen=True, eq=False)
-class Goal:
-    """A rule for choosing a threshold, which can be applied to a table or to its resamples."""
-
-    words: str
-    objective: Objective
-    names: Sequence[str]
-    """The measures that it is about."""
-    limits: Sequence[Constraint] = ()
-    promise: Promise | None = None
-
-    @classmethod
-    def of(
-        cls, sample: ScoredSample, words: str, objective: Objective, *names: str, **given: Unpack[Constraints]
-    ) -> "Goal":
-        if strange := given.keys() - Constraints.__annotations__.keys():
-            raise unexpected(strange.pop(), Constraints.__annotations__)
-        limits = [*_limits(given.get("at_least"), 1), *_limits(given.get("at_most"), -1)]
-        confidence = given.get("confidence")
-        counted = [limit for limit in limits if measures.lookup(limit.name).name in ("flagged", *Confusion._fields)]
-        if counted and sample.table.weighting.is_restated:
-            raise InputError(
-                f"with a stated prevalence, these rows are not the rows in use, so {counted[0]} means nothing. "
-                "Limit a share instead, such as share_flagged or fpr."
-            )
-        promise = None if confidence is None else Promise.of(sample, limits, confidence)
-        if limits:
-            words += f" with {_listed(limits)}"
-        if promise:
-            words += f", promised with {percent(promise.confidence)} confidence"
-        return cls(words, objective, (*names, *(limit.name for limit in limits)), limits, promise)
-
-    def find(self, table: Table) -> Optimum | None:
-        gates = self.promise.gates(table) if self.promise else [limit.gate(table) for limit in self.limits]
-        return optimum(table, self.objective, gates)
-
-    def choose(self, table: Table) -> dict[str, Any]:
-        """The fields of the `Choice`."""
-        if (found := self.find(table)) is None:
-            raise InputError(self._obstacle(table))
-        ties = found.thresholds(table)
-        point = OperatingPoint.of(ties[0], Confusion(*found.masses).scaled(*table.factors))
-        return vars(point) | {"rule": self.words, "value": found.value, "tied": found.tied, "ties": ties, "goal": self}
-
-    def _obstacle(self, table: Table) -> str:
-        gates = [limit.gate(table) for limit in self.limits]
-        for place, limit in enumerate(self.limits):
-            measure = Objective.of(limit.name, limit.sign)
-            if optimum(table, measure, gates[: place + 1]) is None:
-                nearest = optimum(table, measure, gates[:place])
-                others = f" together with {_listed(self.limits[:place])}" if place else ""
-                if nearest is None:
-                    return f"no threshold has {limit}{others}, as it is undefined there. Loosen or leave out a limit."
-                shown = number(nearest.value)
-                return (
-                    f"no threshold has {limit}{others}. The nearest is "
-                    f"{nearest.value if shown == number(limit.bound) else shown}, "
-                    f"at threshold {nearest.thresholds(table, 1)[0]}. Loosen the limit, or improve the model."
-                )
-        if self.promise is None or optimum(table, self.objective, gates) is None:
-            return f"cannot find {self.words}: it is undefined at every such threshold. Choose another measure."
-        enough = (times for times in _MORE_DATA if optimum(table, self.objective, self.promise.gates(table, times)))
-        times, (positives, negatives) = next(enough, None), table.weighting.observations
-        needed = (
-            f"it would take about {times:,g} times as many ({times * positives:,.0f} positives and "
-            f"{times * negatives:,.0f} negatives), even if they look as good as these"
-            if times
-            else f"even {_MORE_DATA[-1]:,} times as many like them would not do"
+def goal_of(sample: ScoredSample, words: str, objective: Objective, *names: str, **given: Unpack[Constraints]) -> Goal:
+    """The goal of an objective, under the checked constraints."""
+    if strange := given.keys() - Constraints.__annotations__.keys():
+        raise unexpected(strange.pop(), Constraints.__annotations__)
+    limits = [*_limits(given.get("at_least"), 1), *_limits(given.get("at_most"), -1)]
+    confidence = given.get("confidence")
+    counted = [limit for limit in limits if measures.lookup(limit.name).name in ("flagged", *Confusion._fields)]
+    if counted and sample.table.weighting.is_restated:
+        raise InputError(
+            f"with a stated prevalence, these rows are not the rows in use, so {counted[0]} means nothing. "
+            "Limit a share instead, such as share_flagged or fpr."
         )
-        return (
-            f"these rows are too few to promise {_listed(self.limits)} with {percent(self.promise.confidence)} "
-            f"confidence: {needed}. Collect more, loosen the limit, or lower {option('confidence')}. "
-            + self.promise.caution
-        ).strip()
-
-
-def _listed(limits: Sequence[Constraint]) -> str:
-    return listing([str(limit) for limit in limits])
+    promise = None if confidence is None else Promise.of(sample, limits, confidence)
+    if limits:
+        words += f" with {listed(limits)}"
+    if promise:
+        words += f", promised with {percent(promise.confidence)} confidence"
+    return Goal(words, objective, (*names, *(limit.name for limit in limits)), limits, promise)
 
 
 def _limits(given: Mapping[str, float] | None, sign: int) -> list[Constraint]:
@@ -131,7 +68,7 @@ def best(sample: ScoredSample, name: str, better: Better = None, **limits: Unpac
         raise InputError(f"{own} is better for {name}, so that would find the worst threshold. Ask for the opposite.")
     sign, extreme = (1, "highest") if (better or own) == "higher" else (-1, "lowest")
     spoken = "Youden index" if measures.lookup(name).name == "youden" else name
-    goal = Goal.of(sample, f"the {extreme} {spoken}", Objective.of(name, sign), name, **limits)
+    goal = goal_of(sample, f"the {extreme} {spoken}", Objective.of(name, sign), name, **limits)
     return Choice(**goal.choose(sample.table))
 
 
@@ -149,10 +86,8 @@ def top(table: Table, rows: float | None, share: float | None, per: float | None
             )
         if 0 < rows < 1 and not table.weighting.weighted:
             raise InputError(f"a budget of {rows} is less than one row. For a share, use {option('share', rows)}.")
-        limit, words = (
-            Constraint("flagged", -1, float(rows)),
-            f"{count(rows)} rows" + " by weight" * table.weighting.weighted,
-        )
+        limit = Constraint("flagged", -1, float(rows))
+        words = f"{count(rows)} rows" + " by weight" * table.weighting.weighted
         share = rows / sum(table.flagging(0.0, 0.0))
     else:
         if rows is not None and per is not None:

@@ -2,7 +2,7 @@
 
 A threshold is picked where the sample happens to look best, so the sample flatters it. Each resample makes the
 same choice afresh, and its threshold does worse on the rows that it did not draw than on the whole sample. That
-gap is the flattery, and is taken off the chosen point. The out-of-bag figures alone would describe the
+gap is the flattery, and is taken off the chosen point. The out-of-bag values alone would describe the
 resamples' thresholds, not the one that will be used. Gaps are averaged as counts before any measure is taken,
 since a ratio of a few out-of-bag rows would be biased.
 """
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from rocpr import measures
-from rocpr._base.display import Block, Shown, percent
+from rocpr._base.display import Block, Shown, TextTable, count, number, percent, span
 from rocpr._base.errors import InputError
 from rocpr._base.types import Estimate, FloatArray, Threshold
 from rocpr._inference import engine
@@ -28,13 +28,14 @@ from rocpr._metrics.registry import Metric
 from rocpr._table import points
 from rocpr._table.counts import CountTable
 from rocpr._table.points import OperatingPoint
-from rocpr._thresholds.advice import Advice, titles
-from rocpr._thresholds.choice import Choice
+from rocpr._thresholds.choice import Cheapest, Choice, Goal, amount
 from rocpr._thresholds.costs import Costs, RowCosts
-from rocpr._thresholds.goals import Goal
+from rocpr.measures import MEASURES, Confusion
 
 RESAMPLES = 1000
 _QUICK_DRAWS = 60_000_000
+_ALWAYS_SHOWN = ("precision", "recall", "specificity", "npv", "share_flagged")
+_COUNTS = ("flagged", *Confusion._fields)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +77,48 @@ class Outlook(Shown):
         }
 
     def blocks(self) -> list[Block]:
-        return [f"Threshold {self.choice.threshold}, for {self.choice.rule}.", *Advice(self.choice, self).blocks()]
+        return [f"Threshold {self.choice.threshold}, for {self.choice.rule}.", *side_by_side(self.choice, self, {})]
+
+
+def _titles(goal: Goal) -> dict[str, str]:
+    """The measures to report, and what to call them. Recall is sensitivity where the goal speaks that language."""
+    found = [measures.lookup(name) for name in (*goal.names, *_ALWAYS_SHOWN)]
+    is_clinical = not {"sensitivity", "specificity", "youden"}.isdisjoint(name.lower() for name in goal.names)
+    return {each.name: each.display for each in found} | ({"recall": "Sensitivity"} if is_clinical else {})
+
+
+def side_by_side(
+    choice: Choice, outlook: Outlook | None, others: Mapping[str, tuple[OperatingPoint, float | None]]
+) -> list[Block]:
+    """A choice's measures in its own rows, on new data, and at `others`, each a point and its cost."""
+    assert choice.goal is not None
+    names = _titles(choice.goal) | {name: MEASURES[name].display for name in _COUNTS}
+
+    def column(point: OperatingPoint, cost: float | None) -> list[str]:
+        return [*(point.describe(name).partition(" (")[0] for name in names), "" if cost is None else amount(cost)]
+
+    columns = {"": [*names.values(), "Cost"], "These rows": column(choice, choice.value)}
+    if outlook is not None:
+        columns["New data"] = column(outlook.expected, outlook.cost)
+        columns[f"{percent(outlook.level)} interval"] = [_span(outlook, name) for name in (*names, "cost")]
+    columns |= {title: column(*each) for title, each in others.items()}
+    lines = list(zip(*columns.values(), strict=True))
+    return [
+        TextTable(list(columns), lines if isinstance(choice, Cheapest) else lines[:-1]),
+        " ".join([*(outlook.remarks() if outlook else ()), *choice.remarks()]),
+    ]
+
+
+def _span(outlook: Outlook, name: str) -> str:
+    estimate, form = outlook.estimates.get(name), count if name in _COUNTS else number
+    return "" if estimate is None else span(estimate.low, estimate.high, form, "")
 
 
 def _merging(goal: Goal) -> Metric | None:
     """Unless something rewards false positives, no choice falls inside a run of negatives, so each can be one cell."""
     is_ordinary = not isinstance(goal.objective, Costs) and all(measures.lookup(name).better for name in goal.names)
     can_merge = is_ordinary and all(limit.is_favourable for limit in goal.limits)
-    return registry.METRICS["pr_auc"] if can_merge else None  # a figure that keeps every positive's score apart
+    return registry.METRICS["pr_auc"] if can_merge else None  # a metric that keeps every positive's score apart
 
 
 def affordable_resamples(sample: ScoredSample, goal: Goal) -> int:
@@ -121,10 +156,10 @@ def outlook(
     cost = None
     if isinstance(costs, Costs):
         cost = float(choice.value + gaps[2] if isinstance(costs, RowCosts) else costs.formula(expected.counts))
-    places = np.quantile(trials[0], [(1 - level) / 2, (1 + level) / 2], method="nearest").astype(int)
+    cells = np.quantile(trials[0], [(1 - level) / 2, (1 + level) / 2], method="nearest").astype(int)
     beyond = -math.inf if table.weighting.lower_is_positive else math.inf
-    ends = [*(resampler.cells[0].scores[place].item() if place >= 0 else beyond for place in places), choice.threshold]
-    estimates = {name: _estimate(sample, choice, expected, name, level, seed) for name in titles(goal)}
+    ends = [*(resampler.cells[0].scores[cell].item() if cell >= 0 else beyond for cell in cells), choice.threshold]
+    estimates = {name: _estimate(sample, choice, expected, name, level, seed) for name in _titles(goal)}
     return Outlook(choice, expected, estimates, min(ends), max(ends), cost, level, resamples, resamples - len(trials.T))
 
 
@@ -138,7 +173,7 @@ def _trials(table: CountTable, goal: Goal, resampler: Resampler, draws: FloatArr
     trials = np.full((4, len(draws)), np.nan)
     for k in range(len(draws)):
         cells = (inside[0, :, k] + inside[1, :, k]).nonzero()[0]
-        # Each cell's number stands in for its score, so that the choice is a place among all cells.
+        # Each cell's number stands in for its score, so that the choice is an index among all cells.
         drawn = CountTable(Cells(cells, inside[..., k].take(cells, axis=1)), table.weighting)
         if min(drawn.totals) == 0:
             continue
@@ -157,10 +192,10 @@ def _trials(table: CountTable, goal: Goal, resampler: Resampler, draws: FloatArr
 def _estimate(
     sample: ScoredSample, choice: Choice, expected: OperatingPoint, name: str, level: float, seed: int
 ) -> Estimate:
-    """The interval for a threshold fixed beforehand, stretched by as much as the choosing flattered the measure."""
-    figure = registry.metric(name, threshold=choice.threshold)
-    fixed = engine.or_reason(sample, figure, level=level, seed=seed)
+    """The interval for a threshold fixed beforehand, widened by as much as the choosing flattered the measure."""
+    metric = registry.metric(name, threshold=choice.threshold)
+    fixed = engine.or_reason(sample, metric, level=level, seed=seed)
     shift = expected[name] - choice[name]
     shift = shift if math.isfinite(shift) else 0.0
-    ends = np.clip([fixed.low + min(shift, 0), fixed.high + max(shift, 0)], *figure.bounds)
+    ends = np.clip([fixed.low + min(shift, 0), fixed.high + max(shift, 0)], *metric.bounds)
     return engine.with_ends(replace(fixed, value=expected[name], method="out-of-bag"), tuple(ends))

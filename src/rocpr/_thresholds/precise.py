@@ -18,6 +18,7 @@ from rocpr.measures import Confusion, Formula
 _DIGITS = Context(prec=60, traps=[])
 _EQUAL = Decimal("1e-45")
 _PROBES = 5
+_Operator = Callable[["_Precise", "_Precise | float"], "_Precise"]
 
 
 @functools.lru_cache(maxsize=256)
@@ -31,11 +32,11 @@ def _meant(number: float) -> Decimal:
     return Decimal(repr(float(number)))
 
 
-def _digits(number: Any) -> Decimal:
+def _digits(number: "_Precise | float") -> Decimal:
     return number.value if isinstance(number, _Precise) else _meant(number)
 
 
-def _both_ways(apply: Callable[[Decimal, Decimal], Decimal]) -> tuple[Any, Any]:
+def _both_ways(apply: Callable[[Decimal, Decimal], Decimal]) -> tuple[_Operator, _Operator]:
     return (
         lambda self, other: _Precise(apply(self.value, _digits(other))),
         lambda self, other: _Precise(apply(_digits(other), self.value)),
@@ -54,10 +55,10 @@ class _Precise:
     __truediv__, __rtruediv__ = _both_ways(operator.truediv)
     __pow__, __rpow__ = _both_ways(operator.pow)
 
-    def __gt__(self, other: Any) -> bool:
+    def __gt__(self, other: "_Precise | float") -> bool:
         return self.value > _digits(other)
 
-    def __ge__(self, other: Any) -> bool:
+    def __ge__(self, other: "_Precise | float") -> bool:
         return self.value >= _digits(other)
 
     def sqrt(self) -> "_Precise":

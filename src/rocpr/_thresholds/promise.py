@@ -37,7 +37,7 @@ class Promise:
     limits: Sequence[Constraint]
     confidence: float
     heaviest: Masses
-    """The most mass that one independent observation adds to each class. The tests count in these units."""
+    """The most mass that one independent observation adds to each class. The tests count in multiples of it."""
     caution: str
     """Why the tests are stricter than so many rows would suggest, if they are."""
 
@@ -69,14 +69,14 @@ class Promise:
     def gates(self, table: Table, times: float = 1.0) -> list[Gate]:
         """The thresholds that pass each limit's test, or that would if there were `times` as many such rows."""
         risk = (1 - self.confidence) / len(self.limits)
-        units = PerClass(self.heaviest[0] / times, self.heaviest[1] / times)
+        scale = PerClass(self.heaviest[0] / times, self.heaviest[1] / times)
         gates = []
         for limit in self.limits:
             tolerated = 1 - limit.bound if limit.sign > 0 else limit.bound
             if (side := _CLASS_OF[measures.lookup(limit.name).name]) is None:
-                gates.append(_precision_gate(table, units, tolerated, risk))
+                gates.append(_precision_gate(table, scale, tolerated, risk))
             else:
-                most = _most_errors(table.totals[side] / units[side], tolerated, risk) * units[side]
+                most = _most_errors(table.totals[side] / scale[side], tolerated, risk) * scale[side]
                 gates.append(_error_gate(side, most))
         return gates
 
@@ -117,26 +117,28 @@ def _error_gate(side: int, most: float) -> Gate:
     return lambda chunk: (chunk.fp if side else chunk.fn) <= most
 
 
-def _precision_gate(table: Table, units: Masses, tolerated: float, risk: float) -> Gate:
+def _precision_gate(table: Table, scale: Masses, tolerated: float, risk: float) -> Gate:
     # The limit as a share of negatives among the flagged rows of the sample, before any reweighting.
-    odds = tolerated / (1 - tolerated) * units[0] / (units[1] * table.weighting.negative_factor(table.totals))
+    odds = (
+        tolerated / (1 - tolerated) * scale.positive / (scale.negative * table.weighting.negative_factor(table.totals))
+    )
     rate = min(max(odds / (1 + odds), 1e-300), 1 - 1e-16)
     # Fewer rows than the first start could not pass, and more than the last would need more positives than exist.
-    fewest, most = math.log(risk / 4) / math.log1p(-rate), table.totals.positive / units[0] / (1 - rate)
+    fewest, most = math.log(risk / 4) / math.log1p(-rate), table.totals.positive / scale.positive / (1 - rate)
     count = max(math.ceil(math.log(most / fewest, _START_SPACING)), 1)
     starts = math.log(risk / count) / math.log1p(-rate) * _START_SPACING ** np.arange(count)
     levels = risk * np.arange(1, count + 1) / count
 
     def flagged(chunk: Chunk) -> FloatArray:
-        return chunk.tp / units[0] + chunk.fp / units[1]  # type: ignore[no-any-return]
+        return chunk.tp / scale.positive + chunk.fp / scale.negative  # type: ignore[no-any-return]
 
     def first_failures(chunk: Chunk) -> FloatArray:
         """For each sequence and each level that it might have, the rows flagged where a test first fails."""
-        rows, errors = flagged(chunk), chunk.fp / units[1]
+        rows, errors = flagged(chunk), chunk.fp / scale.negative
         margin = rate - errors / rows
         chances = (margin <= 0).astype(float)
         unclear = (margin > 0) & (2 * rows * margin**2 < 50)  # Hoeffding's bound puts the others below exp(-50)
-        chances[unclear] = _chance_of_so_few(errors[unclear], chunk.tp[unclear] / units[0], rate)
+        chances[unclear] = _chance_of_so_few(errors[unclear], chunk.tp[unclear] / scale.positive, rate)
         cuts = [*rows.searchsorted(starts), len(rows)]
         failures = np.full((count, count), np.inf)
         for sequence in np.diff(cuts).nonzero()[0]:

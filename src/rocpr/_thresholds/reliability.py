@@ -57,8 +57,8 @@ def reliability(table: Table, bins: int, strategy: Strategy) -> Reliability:
         scores, factors = chunk.scores.astype(float), chunk.weighting.factors(chunk.totals)
         positives = chunk.positive * factors.positive
         rows = positives + chunk.negative * factors.negative
-        place = in_type_of(chunk.scores, inner).searchsorted(scores, "right")
-        return np.array([np.bincount(place, each, len(inner) + 1) for each in (rows, rows * scores, positives)])
+        bin_of = in_type_of(chunk.scores, inner).searchsorted(scores, "right")
+        return np.array([np.bincount(bin_of, each, len(inner) + 1) for each in (rows, rows * scores, positives)])
 
     sums, edges = table.sum(binned), np.concatenate([[0.0], inner, [1.0]])
     used = sums[0] > 0

@@ -9,18 +9,18 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocpr import measures
-from rocpr._base.types import Array, BoolArray, FloatArray, PerClass, Threshold
+from rocpr._base.types import Array, BoolArray, FloatArray, IntArray, PerClass, Threshold
 from rocpr._kernels.plain import Cells
 from rocpr._metrics import distribution
 from rocpr._table.counts import Chunk, ChunkOffsets, CountTable, Table, remembered
 from rocpr._table.points import beyond_every_score
 from rocpr._thresholds import precise
-from rocpr.measures import Confusion, Formula
+from rocpr.measures import Counts, Formula
 
 Gate = Callable[[Chunk], BoolArray]
 """Which of a chunk's thresholds are allowed."""
@@ -45,12 +45,14 @@ def rounding_in(table: Table) -> float:
     return 0.0 if all(wholes) and max(table.totals) < 2**53 else rounding_of_sums(sum(table.weighting.observations))
 
 
-def _masses(chunk: Chunk, cells: Any) -> FloatArray:
-    return np.array([chunk.tp[cells], chunk.fp[cells], chunk.fn[cells], chunk.tn[cells]])
+def _masses(chunk: Chunk, cells: IntArray | int) -> FloatArray:
+    return np.array(chunk.masses(cells))
 
 
-def _measured(name: str, counts: Confusion) -> Any:
-    return measures.lookup(name)(counts)
+def _measured(name: str, counts: Counts) -> FloatArray:
+    """By name, so that an objective can be pickled."""
+    values: FloatArray = measures.lookup(name)(counts)
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class Objective:
         return Objective(partial(_measured, name), sign, 0.0 if only_divides else 1.0)
 
     def values(self, chunk: Chunk) -> FloatArray:
-        return self.formula(chunk.confusion())  # type: ignore[no-any-return]
+        return self.formula(chunk.confusion())
 
     def rounding(self, table: Table) -> float:
         return rounding_in(table)
@@ -133,18 +135,18 @@ def optimum(table: Table, objective: Objective, gates: Sequence[Gate] = ()) -> O
     weighting, totals, rounding = table.weighting, table.totals, objective.rounding(table)
     most = None if isinstance(table, CountTable) else MOST_TIES_FETCHED
 
-    def winners(values: FloatArray, masses_at: Callable[[Any], FloatArray]) -> Any:
+    def winners(values: FloatArray, masses_at: Callable[[IntArray], FloatArray]) -> IntArray:
         signed = values if objective.sign > 0 else -values
         top = np.fmax.reduce(signed)
         if not math.isfinite(top):
-            return (signed == top).nonzero()[0]
-        close = (signed >= top - (rounding or _TOO_CLOSE) * max(abs(top), objective.scale)).nonzero()[0]
+            return np.flatnonzero(signed == top)
+        close = np.flatnonzero(signed >= top - (rounding or _TOO_CLOSE) * max(abs(top), objective.scale))
         if rounding or len(close) == 1:
             return close
         groups = list(precise.values(objective.formula, masses_at(close), values[close], weighting, totals))
         best = (max if objective.sign > 0 else min)(value for _, value in groups)
         equal = [cells for cells, value in groups if precise.are_equal(best, value, objective.scale)]
-        return close[equal[0] if len(equal) == 1 else np.sort(np.concatenate(equal))]
+        return close.take(equal[0] if len(equal) == 1 else np.sort(np.concatenate(equal)))
 
     def best_of(chunk: Chunk) -> Optimum | None:
         values = objective.values(chunk)
@@ -156,12 +158,12 @@ def optimum(table: Table, objective: Objective, gates: Sequence[Gate] = ()) -> O
         ties = chunk.scores[cells[: 0 if is_empty else most]]
         return Optimum(float(values[cells[0]]), _masses(chunk, cells[0]), ties, len(cells), is_empty)
 
-    place = ChunkOffsets(NOTHING_FLAGGED, PerClass(0.0, 0.0), totals, totals, totals)
-    nothing = Chunk(Cells(np.zeros(1), np.zeros((2, 1))), place, weighting)
+    offsets = ChunkOffsets(NOTHING_FLAGGED, PerClass(0.0, 0.0), totals, totals, totals)
+    nothing = Chunk(Cells(np.zeros(1), np.zeros((2, 1))), offsets, weighting)
     if not (found := [each for each in (best_of(nothing), *table.map(best_of)) if each is not None]):
         return None
     masses = np.transpose([each.masses for each in found])
-    places = winners(np.array([each.value for each in found]), lambda cells: masses[:, cells])
-    best: list[Optimum] = [found[place] for place in places]
+    indices = winners(np.array([each.value for each in found]), lambda cells: masses[:, cells])
+    best: list[Optimum] = [found[index] for index in indices]
     ties = np.concatenate([each.ties for each in best if len(each.ties)] or [best[0].ties])
     return best[0]._replace(ties=ties[:most], tied=sum(each.tied for each in best))

@@ -1,6 +1,6 @@
 """rocpr in scikit-learn workflows: drop-in metrics, scorers, evaluating estimators, and logistic regression.
 
-The public names are listed in ``__init__.pyi``. The six metrics do not need scikit-learn; the rest do.
+The public names are listed in ``__init__.pyi``. Only the scorers and the functions of estimators need scikit-learn.
 """
 
 import lazy_loader

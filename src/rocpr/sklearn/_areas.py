@@ -1,16 +1,17 @@
 """`roc_auc_score`, `average_precision_score` and `auc`, with scikit-learn's signatures."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocpr._base.errors import InputError
-from rocpr._base.types import UNSCALED, Array
+from rocpr._base.types import UNSCALED, Array, FloatArray
 from rocpr._inputs.matrices import ClassRows, by_class
 from rocpr._inputs.rows import Rows
 from rocpr._kernels import threads
@@ -28,14 +29,14 @@ _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 
 
 def roc_auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     average: Average = "macro",
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     max_fpr: float | None = None,
     multi_class: Literal["raise", "ovr", "ovo"] = "raise",
-    labels: Any = None,
+    labels: ArrayLike | None = None,
 ) -> Any:
     """The chance that a positive outscores a negative, a tie counting a half. The greater label is positive.
 
@@ -67,7 +68,12 @@ def roc_auc_score(
 
 
 def average_precision_score(
-    y_true: Any, y_score: Any, *, average: Average = "macro", pos_label: Any = 1, sample_weight: Any = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: Average = "macro",
+    pos_label: Hashable = 1,
+    sample_weight: ArrayLike | None = None,
 ) -> Any:
     """The mean, over positives, of the precision at each one's score. Tied rows are flagged together.
 
@@ -93,7 +99,7 @@ def average_precision_score(
     return _over_labels(_average_precision, target, scores, sample_weight, average)
 
 
-def auc(x: Any, y: Any) -> float:
+def auc(x: ArrayLike, y: ArrayLike) -> float:
     """The area under straight lines through points whose `x` only rises or only falls.
 
     >>> auc([0, 0.5, 1], [0, 0.75, 1])
@@ -136,38 +142,40 @@ def _average_precision(rows: Rows) -> float:
     return float(areas.headline_of_rows(rows, model).average_precision if positives and negatives else positives > 0)
 
 
-def _by_class(target: Target, classes: list[Any], scores: Array, sample_weight: Any) -> ClassRows:
+def _by_class(target: Target, classes: Sequence[Hashable], scores: Array, sample_weight: ArrayLike | None) -> ClassRows:
     """Checked rows, with a column of scores for each of `classes`."""
     count = len(target.codes)
     _check_shape(scores, (count, len(classes)))
     shared = arguments.binary_rows(np.zeros(count, bool), scores[:, 0], sample_weight)
     kept = slice(None) if shared.source.kept is None else shared.source.kept
     if target.codes.ndim == 2:
-        truth: Any = list(np.ascontiguousarray(target.marks(1)[kept].T))
+        truth: Array | list[Array] = list(np.ascontiguousarray(target.marks(1)[kept].T))
     else:
         truth = np.array([classes.index(label) for label in target.classes]).take(target.codes[kept])
     columns = by_class(scores[kept].astype(shared.scores[MODEL].dtype, copy=False), classes, MODEL)
     return ClassRows(replace(shared, scores={}, weight_scale=UNSCALED), columns, truth)
 
 
-def _over_labels(area: _Area, target: Target, scores: Array, sample_weight: Any, average: Average) -> Any:
+def _over_labels(
+    area: _Area, target: Target, scores: Array, sample_weight: ArrayLike | None, average: Average
+) -> float | FloatArray:
     classes = target.classes if target.codes.ndim == 1 else list(range(target.codes.shape[1]))
     data = _by_class(target, classes, scores, sample_weight)
     if average != "samples":
         return _over_classes(area, data, average)
-    marks = np.column_stack([data.one_vs_rest(place).is_positive for place in range(len(classes))])
+    marks = np.column_stack([data.one_vs_rest(code).is_positive for code in range(len(classes))])
     samples = zip(marks, np.column_stack(list(data.scores.values())), strict=True)
     return float(np.average([area(arguments.binary_rows(*each, None)) for each in samples], weights=data.rows.weights))
 
 
-def _over_classes(area: _Area, data: ClassRows, average: Average) -> Any:
+def _over_classes(area: _Area, data: ClassRows, average: Average) -> float | FloatArray:
     """Unlike in `rocpr.evaluate_classes`, a class whose area is undefined stays in the mean."""
     if average == "micro":
         return area(averages.pooled(data))
     shares = averages.class_masses(data) if average == "weighted" else np.ones(len(data.scores))
     if not shares.any():
         return 0.0
-    values = np.array([area(data.one_vs_rest(place)) for place in range(len(shares))])
+    values = np.array([area(data.one_vs_rest(code)) for code in range(len(shares))])
     return values if average is None else float(np.average(values[shares > 0], weights=shares[shares > 0]))
 
 
@@ -177,8 +185,8 @@ def _over_pairs(data: ClassRows, average: Average) -> float:
     if average == "macro":
         return float(_over_classes(_roc_auc, data, average))
     values = []
-    for place, size in enumerate(sizes):
-        rows = data.one_vs_rest(place)
+    for code, size in enumerate(sizes):
+        rows = data.one_vs_rest(code)
         values.append(_roc_auc(replace(rows, weights=rows.weights * (size + sizes[data.truth]))))
     return float(np.average(values, weights=(len(sizes) - 2) * sizes + sizes.sum())) if len(sizes) > 1 else math.nan
 
@@ -191,7 +199,9 @@ def _check_shape(scores: Array, shape: tuple[int, ...]) -> None:
         )
 
 
-def _check_multiclass_options(average: Average, sample_weight: Any, max_fpr: float | None, multi_class: str) -> None:
+def _check_multiclass_options(
+    average: Average, sample_weight: ArrayLike | None, max_fpr: float | None, multi_class: str
+) -> None:
     if max_fpr is not None:
         raise InputError(
             "Partial AUC computation not available in multiclass setting, 'max_fpr' must be set to `None`, "
@@ -211,7 +221,7 @@ def _check_multiclass_options(average: Average, sample_weight: Any, max_fpr: flo
         )
 
 
-def _classes_of_columns(target: Target, scores: Array, labels: Any) -> list[Any]:
+def _classes_of_columns(target: Target, scores: Array, labels: ArrayLike | None) -> list[Hashable]:
     """The class that each column of probabilities stands for."""
     if scores.ndim != 2 or len(scores) != len(target.codes):
         _check_shape(scores, (len(target.codes), len(target.classes)))

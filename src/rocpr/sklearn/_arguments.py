@@ -4,10 +4,12 @@ Rows pair by position, scores must be finite, and the positive class follows eac
 starts with the phrase that callers of scikit-learn match on, where there is one.
 """
 
+from collections.abc import Hashable
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocpr._base.errors import InputError, listing
 from rocpr._base.types import Array, BoolArray
@@ -26,17 +28,17 @@ class Target(NamedTuple):
     """`y_true`, understood."""
 
     kind: Literal["binary", "multiclass", "multilabel-indicator"]
-    classes: list[Any]
+    classes: list[Hashable]
     """The labels that occur, in ascending order."""
     codes: Array
-    """Each label's place among them."""
+    """Each label's code among them."""
 
-    def marks(self, label: Any) -> BoolArray:
+    def marks(self, label: Hashable) -> BoolArray:
         """Where `label` is."""
         if label not in self.classes:
             return np.zeros(self.codes.shape, bool)
-        place = self.classes.index(label)
-        return self.codes if place and self.codes.dtype == bool else np.equal(self.codes, place)
+        code = self.classes.index(label)
+        return self.codes if code and self.codes.dtype == bool else np.equal(self.codes, code)
 
     def default_positive(self) -> int:
         if self.classes not in ([0, 1], [-1, 1], [0], [-1], [1]):
@@ -47,7 +49,7 @@ class Target(NamedTuple):
         return 1
 
 
-def as_array(values: Any, name: str) -> Array:
+def as_array(values: ArrayLike, name: str) -> Array:
     """`values` in NumPy, with a lone column flattened."""
     if type(values) is np.ndarray:
         array = values
@@ -60,7 +62,7 @@ def as_array(values: Any, name: str) -> Array:
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
-def read_target(y_true: Any) -> Target:
+def read_target(y_true: ArrayLike) -> Target:
     labels = as_array(y_true, "y_true")
     if labels.size == 0 or labels.ndim > 2:
         raise InputError(f"y_true has shape {labels.shape}. Pass a label, or a row of 0s and 1s, for each sample.")
@@ -72,7 +74,7 @@ def read_target(y_true: Any) -> Target:
     return Target("multilabel-indicator", classes, codes.reshape(labels.shape))
 
 
-def _classes(labels: Array) -> tuple[list[Any], Array]:
+def _classes(labels: Array) -> tuple[list[Hashable], Array]:
     kind = labels.dtype.kind
     if kind in "biuf":
         if kind == "f":
@@ -83,9 +85,9 @@ def _classes(labels: Array) -> tuple[list[Any], Array]:
             pass
         else:
             ones = np.count_nonzero(is_one)
-            return (
-                ([other, one], is_one) if 0 < ones < len(labels) else ([one if ones else other], np.zeros_like(is_one))
-            )
+            if 0 < ones < len(labels):
+                return [other, one], is_one
+            return [one if ones else other], np.zeros_like(is_one)
     elif isinstance(labels[0], bytes):
         raise TypeError("Support for labels represented as bytes is not supported. Decode y_true to text first.")
     elif not isinstance(labels[0], str):
@@ -104,7 +106,7 @@ def _classes(labels: Array) -> tuple[list[Any], Array]:
     return classes.tolist(), ranks[codes]
 
 
-def read_finite(values: Any, name: str) -> Array:
+def read_finite(values: ArrayLike, name: str) -> Array:
     """Scores or weights, of any shape."""
     array = as_array(values, name)
     if array.dtype.kind not in "fiub":
@@ -137,17 +139,17 @@ def check_lengths(*arrays: Array) -> None:
         raise InputError(f"inconsistent numbers of samples: the arguments have {sizes} rows. Pass one value a row.")
 
 
-def check_label(pos_label: Any) -> None:
+def check_label(pos_label: object) -> None:
     if type(pos_label) is not int and not isinstance(pos_label, str | Real | np.bool_):
         raise bad_parameter("pos_label", "a number, text or a boolean", pos_label)
 
 
-def check_choice(value: Any, name: str, choices: tuple[str | None, ...]) -> None:
+def check_choice(value: object, name: str, choices: tuple[str | None, ...]) -> None:
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise bad_parameter(name, listing(list(map(repr, choices)), last="or"), value)
 
 
-def binary_rows(is_positive: BoolArray, scores: Array, sample_weight: Any) -> Rows:
+def binary_rows(is_positive: BoolArray, scores: Array, sample_weight: ArrayLike | None) -> Rows:
     """Rows that may lack a class. Those with a weight of zero are gone."""
     if scores.ndim != 1:
         raise InputError(

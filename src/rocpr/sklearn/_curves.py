@@ -1,9 +1,10 @@
 """`roc_curve`, `precision_recall_curve` and `det_curve`, as scikit-learn shapes them, from the count table."""
 
 from bisect import bisect_right
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from rocpr._base.errors import InputError
 from rocpr._base.types import Array, BoolArray, FloatArray, PerClass
@@ -19,7 +20,12 @@ NO_POSITIVES = "No positive class found in y_true, so recall is taken as 1 and p
 
 
 def roc_curve(
-    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = True,
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """False positive rates, true positive rates and falling thresholds, from (0, 0) at infinity.
 
@@ -43,7 +49,12 @@ def roc_curve(
 
 
 def precision_recall_curve(
-    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
 ) -> tuple[FloatArray, FloatArray, Array]:
     """Precisions, recalls and rising thresholds. A last point, precision 1 at recall 0, has no threshold.
 
@@ -79,7 +90,11 @@ def precision_recall_curve(
 
 
 def det_curve(
-    y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """False positive rates, false negative rates and rising thresholds, from no miss to no false alarm.
 
@@ -105,7 +120,13 @@ def det_curve(
     return fpr[::-1], fnr[::-1], thresholds[span][::-1]
 
 
-def _read(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, drop_intermediate: Any) -> tuple[Target, Rows]:
+def _read(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Hashable,
+    sample_weight: ArrayLike | None,
+    drop_intermediate: bool,
+) -> tuple[Target, Rows]:
     if not isinstance(drop_intermediate, (bool, np.bool_)):
         raise extra.bad_parameter("drop_intermediate", "True or False", drop_intermediate)
     if pos_label is not None:
@@ -127,24 +148,24 @@ def _turns(cells: Cells) -> BoolArray:
     return kept
 
 
-def _points(cells: Cells, kept: BoolArray | None, dtype: Any) -> list[Array]:
+def _points(cells: Cells, kept: BoolArray | None, dtype: DTypeLike) -> list[Array]:
     """True positives, false positives and thresholds at the `kept` cells, after a zero for flagging nothing.
 
     The cells' masses are used up, as a fresh array for each would cost more than the sums do.
     """
-    places = None if kept is None else kept.nonzero()[0]
-    size = len(cells.scores if places is None else places) + 1
+    indices = None if kept is None else kept.nonzero()[0]
+    size = len(cells.scores if indices is None else indices) + 1
 
     def column(which: int) -> Array:
         filled = np.empty(size, dtype if which == 2 else float)
         filled[0] = 0
         if which == 2:
-            filled[1:] = cells.scores if places is None else cells.scores[places]
-        elif places is None:
+            filled[1:] = cells.scores if indices is None else cells.scores[indices]
+        elif indices is None:
             np.add.accumulate(cells.sums[which], out=filled[1:])
         else:
             masses = cells.sums[which]
-            filled[1:] = np.add.accumulate(masses, out=masses)[places]
+            filled[1:] = np.add.accumulate(masses, out=masses)[indices]
         return filled
 
     if len(cells.scores) <= CHUNK_CELLS:

@@ -1,9 +1,10 @@
 """From scikit-learn estimators to evaluations and comparisons."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, Literal, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocpr._base.errors import InputError, listing, option, plural, unknown
 from rocpr._base.types import Array, IntArray
@@ -16,7 +17,7 @@ from rocpr._results.multiclass import several_models
 from rocpr.sklearn import _extra as extra
 
 Response = Literal["predict_proba", "decision_function"] | None
-_ByClass = dict[Any, Array]
+_ByClass = dict[Hashable, Array]
 _RESPONSES = ("predict_proba", "decision_function")
 _BASELINES = ("constant", "stratified random")
 _OWN_STREAM = 0x6775657373
@@ -24,9 +25,9 @@ _OWN_STREAM = 0x6775657373
 
 
 def evaluate(
-    estimator: Any,
-    X: Any,
-    y: Any,
+    estimator: object,
+    X: object,
+    y: ArrayLike,
     *,
     response: Response = None,
     name: str | None = None,
@@ -51,16 +52,16 @@ def evaluate(
 
 
 def cross_compare(
-    estimators: Mapping[str, Any],
-    X: Any,
-    y: Any,
+    estimators: Mapping[str, object],
+    X: object,
+    y: ArrayLike,
     *,
-    cv: Any = 5,
-    groups: Any = None,
+    cv: object = 5,
+    groups: object = None,
     response: Response = None,
-    positive: Any = None,
+    positive: Hashable = None,
     one_vs_rest: bool = False,
-    weights: Any = None,
+    weights: object = None,
     prevalence: float | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -124,8 +125,8 @@ def cross_compare(
     return Comparison(members)
 
 
-def _scores_by_class(estimator: Any, X: Any, response: Response, name: str) -> _ByClass:
-    """Scores that rise with each class; or, where a row can have several labels, with each label by its place."""
+def _scores_by_class(estimator: object, X: object, response: Response, name: str) -> _ByClass:
+    """Scores that rise with each class; or, where a row can have several labels, with each label by its index."""
     if response is not None and response not in _RESPONSES:
         raise unknown("response", response, _RESPONSES)
     wanted = _RESPONSES if response is None else (response,)
@@ -148,7 +149,7 @@ def _scores_by_class(estimator: Any, X: Any, response: Response, name: str) -> _
     return dict(zip(classes, scores.T, strict=True))
 
 
-def _scores_pairs(estimator: Any) -> bool:
+def _scores_pairs(estimator: object) -> bool:
     """Three classes make three pairs, so the shape of the scores would not tell."""
     estimator = getattr(estimator, "best_estimator_", estimator)
     if hasattr(estimator, "steps"):
@@ -156,7 +157,7 @@ def _scores_pairs(estimator: Any) -> bool:
     return getattr(estimator, "decision_function_shape", None) == "ovo"
 
 
-def _judge(y: Any, models: Mapping[str, _ByClass], options: RowOptions) -> list[Any]:
+def _judge(y: ArrayLike, models: Mapping[str, _ByClass], options: RowOptions) -> list[Any]:
     classes = list(next(iter(models.values())))
     if np.shape(y)[1:] not in ((), (1,)):
         classes = list(getattr(y, "columns", classes))
@@ -176,18 +177,19 @@ def _judge(y: Any, models: Mapping[str, _ByClass], options: RowOptions) -> list[
 
 def _baselines(labels: Array, seed: int) -> dict[str, _ByClass]:
     """Made once for all rows. A constant from each fold's training rows would vary, against the held-out labels."""
+    marks: _ByClass
     if labels.ndim == 2:
         marks = dict(enumerate(labels.T == 1))
     else:
-        places, classes = encode(read(labels, "y"))
-        marks = {label: places == classes.index(label) for label in sorted(classes, key=lambda c: (str(type(c)), c))}
+        codes, classes = encode(read(labels, "y"))
+        marks = {label: codes == classes.index(label) for label in sorted(classes, key=lambda c: (str(type(c)), c))}
     shuffled = np.random.default_rng([seed, _OWN_STREAM]).permutation(len(labels))
     constant = {label: np.full(len(labels), rows.mean()) for label, rows in marks.items()}
     guesses = {label: rows[shuffled].astype(float) for label, rows in marks.items()}
     return dict(zip(_BASELINES, (constant, guesses), strict=True))
 
 
-def _splits(cv: Any, X: Any, labels: Array, groups: Any, seed: int) -> list[tuple[IntArray, IntArray]]:
+def _splits(cv: object, X: object, labels: Array, groups: object, seed: int) -> list[tuple[IntArray, IntArray]]:
     from sklearn import model_selection as selection
 
     if isinstance(cv, int | np.integer):
@@ -207,8 +209,8 @@ def _splits(cv: Any, X: Any, labels: Array, groups: Any, seed: int) -> list[tupl
             f"cv must hold out each row exactly once, and does not for {plural(wrong, 'row')}. "
             f"Use {option('cv', 5)}, or a splitter such as StratifiedKFold."
         )
-    units = numbers if clusters is None else clusters
-    if any(np.isin(units[test], units[train]).any() for train, test in splits):
+    members = numbers if clusters is None else clusters
+    if any(np.isin(members[test], members[train]).any() for train, test in splits):
         raise InputError(
             f"cv puts a {'row' if clusters is None else 'group'} on both sides of a split, which flatters the models. "
             f"Use {option('cv', 5)}, or a splitter such as StratifiedGroupKFold."
@@ -217,13 +219,13 @@ def _splits(cv: Any, X: Any, labels: Array, groups: Any, seed: int) -> list[tupl
 
 
 def _fit_and_score(
-    estimator: Any, X: Any, labels: Array, train: IntArray, test: IntArray, response: Response, name: str
+    estimator: object, X: object, labels: Array, train: IntArray, test: IntArray, response: Response, name: str
 ) -> _ByClass:
     """Not `cross_val_predict`, which renumbers the labels, so that a `class_weight` can reach the wrong class."""
     from sklearn import clone
     from sklearn.utils import _safe_indexing, get_tags
 
-    seen, unseen = _safe_indexing(X, train), _safe_indexing(X, test)
+    train_rows, test_rows = _safe_indexing(X, train), _safe_indexing(X, test)
     if get_tags(estimator).input_tags.pairwise:
-        seen, unseen = _safe_indexing(seen, train, axis=1), _safe_indexing(unseen, train, axis=1)
-    return _scores_by_class(clone(estimator).fit(seen, labels[train]), unseen, response, name)
+        train_rows, test_rows = _safe_indexing(train_rows, train, axis=1), _safe_indexing(test_rows, train, axis=1)
+    return _scores_by_class(clone(estimator).fit(train_rows, labels[train]), test_rows, response, name)

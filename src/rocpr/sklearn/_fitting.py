@@ -1,6 +1,6 @@
 """From markers to scores: a logistic regression, scored out of fold or in sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,6 @@ from rocpr._logistic.solver import Separation
 from rocpr._logistic.terms import Terms
 from rocpr._results import summary
 from rocpr._results.evaluation import Evaluation
-from rocpr.sklearn import _extra as extra
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +27,7 @@ class LogisticFit(Shown):
 
     coefficients: dict[str, Coefficient]
     """By term: "intercept", a feature's name, or a level such as "rank=2"."""
-    reference: dict[str, Any]
+    reference: dict[str, Hashable]
     separation: Separation
     standard_errors: str
     level: float
@@ -95,21 +94,21 @@ def _cells(each: Coefficient) -> list[str]:
 
 
 def fit_logistic(
-    data: Any,
+    data: object,
     label: str,
     features: Sequence[str] = (),
     *,
     categorical: Sequence[str] = (),
-    reference: Mapping[str, Any] | None = None,
+    reference: Mapping[str, Hashable] | None = None,
     folds: int = 5,
     in_sample: bool = False,
     seed: int = 0,
     level: float = 0.95,
-    positive: Any = None,
+    positive: object = None,
     one_vs_rest: bool = False,
-    weights: Any = None,
-    counts: Any = None,
-    cluster: Any = None,
+    weights: object = None,
+    counts: object = None,
+    cluster: object = None,
     missing: Missing = "error",
     origin: Origin = IN_MEMORY,
 ) -> LogisticFit:
@@ -135,10 +134,9 @@ def fit_logistic(
     >>> round(fit.coefficients["smokes=yes"].odds_ratio, 6)
     6.0
     """
-    extra.require("fitting a model")
     level, reference = check_share(level, "level", 0.95), reference or {}
-    categorical = _names(categorical)
-    features = [name for name in _names(features) if name not in categorical]
+    categorical = distinct_names(categorical)
+    features = [name for name in distinct_names(features) if name not in categorical]
     _check_roles(label, features, categorical, reference)
     options = RowOptions(positive, weights, counts, None, cluster, missing, False, one_vs_rest, data, origin)
     named = {name: name for name in features}
@@ -147,27 +145,25 @@ def fit_logistic(
     held = None if in_sample else holdout.deal(rows, folds, seed)
 
     sizes = np.ones(len(rows.is_positive)) if rows.counts is None else rows.counts
-    weight = (
-        None
-        if rows.weights is None
-        else rows.weights * np.where(rows.is_positive, *rows.weight_scale) / max(rows.weight_scale)
-    )
+    weight = rows.weights
+    if weight is not None:
+        weight = weight * np.where(rows.is_positive, *rows.weight_scale) / max(rows.weight_scale)
     each = 1.0 if weight is None else weight
     solution = solver.solve(design.matrix, rows.is_positive, each * sizes)
     separation = solution.separation()
     found = coefficients.estimate(design, rows, solution, weight, sizes, level)
     doubts = coefficients.doubts(design, solution, found)
     if held is None:
-        places, fold, scores = np.arange(len(sizes)), None, solution.probabilities(design.matrix)
+        scored_rows, fold, scores = np.arange(len(sizes)), None, solution.probabilities(design.matrix)
     else:
         by_fold, fold_doubts = _out_of_fold(design, rows, held, each * (sizes - held), solution)
-        places, fold = held.T.nonzero()
-        scores, doubts = by_fold[fold, places], doubts + fold_doubts
-    shares = sizes.astype(np.intp) if held is None else held[fold, places]
+        scored_rows, fold = held.T.nonzero()
+        scores, doubts = by_fold[fold, scored_rows], doubts + fold_doubts
+    shares = sizes.astype(np.intp) if held is None else held[fold, scored_rows]
     for doubt in doubts:
         warn(doubt)
 
-    scored = rows.map(lambda column: column[places])
+    scored = rows.map(lambda column: column[scored_rows])
     scored = replace(scored, scores={"score": scores}, counts=None if rows.counts is None else shares.astype(float))
     robust = "robust, allowing for clusters" if cluster is not None else "robust, allowing for weights"
     return LogisticFit(
@@ -178,18 +174,19 @@ def fit_logistic(
         level,
         Evaluation.of(scored, "score"),
         scores.copy(),
-        places if rows.source.kept is None else rows.source.kept.nonzero()[0][places],
+        scored_rows if rows.source.kept is None else rows.source.kept.nonzero()[0][scored_rows],
         shares,
         None if fold is None else fold + 1,
         (*rows.source.notes, *doubts),
     )
 
 
-def _names(names: Sequence[str]) -> list[str]:
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """One name or several, as a list without repeats."""
     return list(dict.fromkeys([names] if isinstance(names, str) else names))
 
 
-def _check_roles(label: str, features: list[str], categorical: list[str], reference: Mapping[str, Any]) -> None:
+def _check_roles(label: str, features: list[str], categorical: list[str], reference: Mapping[str, Hashable]) -> None:
     if not features and not categorical:
         raise InputError("there is nothing to fit. Name at least one feature or categorical column.")
     if label in (*features, *categorical):

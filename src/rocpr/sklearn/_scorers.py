@@ -1,13 +1,13 @@
 """Scorers for `cross_validate`, `GridSearchCV` and whatever else takes `scoring=`."""
 
-from typing import Any
+from collections.abc import Callable
 
 from rocpr._base.errors import unknown
 from rocpr.sklearn import _extra as extra
 from rocpr.sklearn._areas import average_precision_score, roc_auc_score
 
 _ANY_SCORE = ("decision_function", "predict_proba")
-_SCORERS: dict[str, dict[str, Any]] = {
+_SCORERS: dict[str, dict[str, object]] = {
     "roc_auc": {"score_func": roc_auc_score, "response_method": _ANY_SCORE},
     "average_precision": {"score_func": average_precision_score, "response_method": _ANY_SCORE},
 } | {
@@ -22,7 +22,7 @@ _SCORERS: dict[str, dict[str, Any]] = {
 }
 
 
-def scorer(name: str, **options: Any) -> Any:
+def scorer(name: str, **options: object) -> Callable[..., float]:
     """What scikit-learn's `scoring=name` does, computed by rocpr. `options` go to the metric.
 
     The names are "roc_auc", "average_precision", and for more than two classes "roc_auc_ovr", "roc_auc_ovo",
@@ -38,4 +38,5 @@ def scorer(name: str, **options: Any) -> Any:
     extra.require("a scorer")
     from sklearn.metrics import make_scorer
 
-    return make_scorer(**_SCORERS[name] | options)
+    made: Callable[..., float] = make_scorer(**_SCORERS[name] | options)
+    return made
