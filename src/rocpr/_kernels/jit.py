@@ -74,10 +74,12 @@ def _unless_none(function: Callable[[Array, Argument], Array]) -> Callable[[Arra
     def nothing(array: Array, other: Argument) -> None:
         return None
 
-    @overload(either)  # type: ignore[untyped-decorator]
     def compiled(array: Array, other: Argument) -> Callable[[Array, Argument], Array | None]:
         return nothing if array is numba.types.none else function
 
+    for each in (compiled, nothing, function):  # Numba requires one signature of all three, annotations included
+        each.__annotations__ = {}
+    overload(either)(compiled)
     return either
 
 
