@@ -73,6 +73,8 @@ class Measure(NamedTuple):
 
 
 MEASURES: dict[str, Measure] = {}
+COUNTS = ("flagged", *Confusion._fields)
+"""The measures that are numbers of rows."""
 _BY_ANY_NAME: dict[str, Measure] = {}
 _CLINICAL = {"sensitivity": "Sensitivity", "ppv": "Positive predictive value"}
 """Aliases that results repeat, as their users do not think in the usual names."""

@@ -127,11 +127,9 @@ def encode(column: Column) -> tuple[Array, list[Any]]:
         return values, levels
     if values.dtype.kind in "OT":
         seen: dict[Hashable, int] = {}
-        items = (
-            values.tolist() if missing is None else np.where(missing, np.array(None), values.astype(object)).tolist()
-        )
+        items = values if missing is None else np.where(missing, np.array(None), values.astype(object))
         try:
-            codes = np.array([seen.setdefault(item, len(seen)) for item in items], np.intp)
+            codes = np.array([seen.setdefault(item, len(seen)) for item in items.tolist()], np.intp)
         except TypeError as error:
             raise InputError(f"each row must hold one plain value, but found an {error}.") from None
         return codes, [item.item() if isinstance(item, np.generic) else item for item in seen]

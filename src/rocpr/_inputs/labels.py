@@ -145,8 +145,7 @@ def _ones_among_zeros(values: Array) -> BoolArray | None:
         ones = np.count_nonzero(is_one[rows])
         return bool(ones == np.count_nonzero(block if block.dtype.kind != "f" else block != 0))
 
-    clean = check(slice(None)) if len(values) <= BLOCK else all(threads.run(check, threads.slices(len(values), BLOCK)))
-    return is_one if clean else None
+    return is_one if threads.all_slices(check, len(values), BLOCK) else None
 
 
 def _two_values(column: Column) -> tuple[Array, list[Hashable]] | None:

@@ -12,7 +12,7 @@ from rocpr._inputs.columns import Column, named_columns, pick
 from rocpr._inputs.labels import REST, Classes, classify, find
 from rocpr._inputs.options import RowOptions, refuse_unsupported
 from rocpr._inputs.prepare import prepare
-from rocpr._inputs.rows import Rows
+from rocpr._inputs.rows import Key, Rows
 from rocpr._kernels import threads
 
 _BLOCK_VALUES = 1 << 15
@@ -117,10 +117,7 @@ def prepare_classes(
     label_keys = rows.keys[: len(truths)]
     truth: IntArray | list[BoolArray]
     if is_multilabel:
-        truth = [
-            _marks(Column(codes, None, levels), label)
-            for (codes, levels), label in zip(label_keys, classes, strict=True)
-        ]
+        truth = [_marks(key, label) for key, label in zip(label_keys, classes, strict=True)]
     else:
         truth, classes = _class_codes(*label_keys[0], classes, origin.as_typed)
     checked = iter(rows.scores.values())
@@ -139,7 +136,8 @@ def _is_matrix(labels: object) -> bool:
     return isinstance(labels, Mapping) or (len(shape) == 2 and shape[1] > 1)
 
 
-def _marks(column: Column, label: Hashable) -> BoolArray:
+def _marks(key: Key, label: Hashable) -> BoolArray:
+    column = Column(key.codes, None, key.levels)
     return classify(column, lambda: f"the label column for {label!r}", None, partial=True).is_positive
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocpr._base.errors import InputError, option, unknown
-from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, PerClass
+from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, IntArray, PerClass
 from rocpr._inputs.dropped import Dropped
 from rocpr._inputs.labels import Classes
 
@@ -50,6 +50,10 @@ class Provenance:
     @property
     def used(self) -> int:
         return self.given - self.dropped
+
+    def row_numbers(self) -> IntArray:
+        """For each row that is still here, its number among those that came in."""
+        return np.arange(self.given) if self.kept is None else self.kept.nonzero()[0]
 
 
 @dataclass(slots=True)

@@ -19,12 +19,8 @@ def as_keys(by: Any) -> dict[str, object]:
     """The columns in `by`, by name: one column, one name, a list of columns or of names, a mapping or a frame."""
     if (named := named_columns(by)) is not None:
         return {str(name): column for name, column in named.items()}
-    is_several = (
-        isinstance(by, list | tuple)
-        and len(by) > 0
-        and hasattr(by[0], "__len__")
-        and not isinstance(by[0], str | tuple)
-    )
+    first = by[0] if isinstance(by, list | tuple) and by else None
+    is_several = hasattr(first, "__len__") and not isinstance(first, str | tuple)
     columns = list(by) if is_several else [by]
     names = [each if isinstance(each, str) else getattr(each, "name", None) for each in columns]
     if len(set(names)) < len(names) or not all(isinstance(name, str) and name for name in names):

@@ -122,9 +122,8 @@ def _fold_halves(job: Job, totals: Masses) -> Folded:
 def _fold_rare(job: Job) -> Folded:
     chosen = job.is_positive.view(bool).nonzero()[0]
     weights = None if job.loads is None else job.loads.take(chosen)
-    scores, sums = tabulate(
-        job.bits.take(chosen).view(job.held), np.ones(len(chosen), bool), weights, job.lower_is_positive
-    )
+    positives = job.bits.take(chosen).view(job.held)
+    scores, sums = tabulate(positives, np.ones(len(chosen), bool), weights, job.lower_is_positive)
     edges = np.empty(len(scores) + 3, np.uint64)
     rare.list_edges(frozen(scores, job.bits.dtype), job.code, edges)
     grid = rare.grid_over(edges[1:-2])

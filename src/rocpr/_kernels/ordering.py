@@ -85,10 +85,8 @@ def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, 
 
 def fold(scores: Array, is_positive: BoolArray, weights: FloatArray | None, lower_is_positive: bool) -> Folded | Cells:
     """The sums behind both areas, without keeping the cells; or the cells, where quicker."""
-    route = _route(scores)
-    folded: Folded | Cells = (plain.tabulate if route is plain else route.fold)(
-        scores, is_positive, weights, lower_is_positive
-    )
+    work = plain.tabulate if (route := _route(scores)) is plain else route.fold
+    folded: Folded | Cells = work(scores, is_positive, weights, lower_is_positive)
     return folded
 
 

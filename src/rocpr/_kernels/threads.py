@@ -101,3 +101,8 @@ def run(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
 def slices(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into pieces of `size`. The cuts, and so all sums, ignore the number of threads."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def all_slices(holds: Callable[[slice], bool], length: int, size: int) -> bool:
+    """Whether `holds` is true of each of the `slices`."""
+    return holds(slice(None)) if length <= size else all(run(holds, slices(length, size)))

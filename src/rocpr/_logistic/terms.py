@@ -53,7 +53,7 @@ def build(rows: Rows, categorical: Sequence[str], reference: Mapping[str, Hashab
     for name, given in rows.scores.items():
         values = given.astype(float)
         if (infinite := np.isinf(values)).any():
-            row = infinite.argmax() if rows.source.kept is None else rows.source.kept.nonzero()[0][infinite.argmax()]
+            row = rows.source.row_numbers()[infinite.argmax()]
             raise InputError(f"column {name!r} is infinite at {origin.locate(int(row))}. A feature must be finite.")
         # Medians, since one wild value would squeeze all the others into a mean's last digits.
         centres.append(float(np.median(values)))

@@ -114,9 +114,8 @@ class BinnedTable(CountTable):
         def slack(chunk: Chunk) -> list[FloatArray]:
             positive, negative, tp = chunk.positive, chunk.negative, chunk.tp
             tp_before = np.append(chunk.above.positive, tp[:-1])
-            fp, fp_before = (
-                each * chunk.negative_factor for each in (chunk.fp, np.append(chunk.above.negative, chunk.fp[:-1]))
-            )
+            fp = chunk.fp * chunk.negative_factor
+            fp_before = np.append(chunk.above.negative * chunk.negative_factor, fp[:-1])
             as_tied = terms.found_precision(positive, tp, fp)
             # At best a bin's positives tie above its negatives. At worst they follow them, a little at a time.
             best = terms.found_precision(positive, tp, fp_before)

@@ -45,9 +45,9 @@ def restored(block: bytes) -> Cells:
 
 def cells_before(scores: Array, limits: Array | np.generic, lower_is_positive: bool) -> Any:
     """How many of a table's scores are more suspect than each limit."""
-    return (
-        scores.searchsorted(limits) if lower_is_positive else len(scores) - scores[::-1].searchsorted(limits, "right")
-    )
+    if lower_is_positive:
+        return scores.searchsorted(limits)
+    return len(scores) - scores[::-1].searchsorted(limits, "right")
 
 
 class StoredTable(Table):
@@ -103,10 +103,8 @@ def _write_blocks(file: _TempFile, part: Part, block_cells: int) -> list[_Block]
     blocks = []
     for where in threads.slices(part.size, block_cells):
         cells = cut(part.cells, where)
-        content = packed(cells)
-        blocks.append(
-            _Block(file, file.put(content), len(content), len(cells.scores), cells.scores[0], part.weight_scale)
-        )
+        content, size = packed(cells), len(cells.scores)
+        blocks.append(_Block(file, file.put(content), len(content), size, cells.scores[0], part.weight_scale))
     return blocks
 
 
@@ -163,18 +161,8 @@ class DiskStore(MemoryStore):
             self._hold([])
         with _room_on_disk():
             while len(self._runs) > RUNS_AT_ONCE:
-                file, size = _TempFile(), self._block_cells
-                groups = [
-                    self._in_order(self._runs[some], metadata) for some in threads.slices(len(self._runs), RUNS_AT_ONCE)
-                ]
-                self._runs = [
-                    [
-                        block
-                        for cells in group
-                        for block in _write_blocks(file, Part(cells, metadata.weight_scale), size)
-                    ]
-                    for group in groups
-                ]
+                file, groups = _TempFile(), threads.slices(len(self._runs), RUNS_AT_ONCE)
+                self._runs = [self._merged_run(self._runs[some], file, metadata) for some in groups]
             runs, self._runs = self._runs, []
             return DiskTable(self._in_order(runs, metadata), weighting, self._room)
 
@@ -194,6 +182,10 @@ class DiskStore(MemoryStore):
         with _room_on_disk():
             file = self._runs[0][0].file if self._runs else _TempFile()
             self._runs.append(_write_blocks(file, part, self._block_cells))
+
+    def _merged_run(self, runs: list[list[_Block]], file: _TempFile, metadata: BatchMetadata) -> list[_Block]:
+        parts = (Part(cells, metadata.weight_scale) for cells in self._in_order(runs, metadata))
+        return [block for part in parts for block in _write_blocks(file, part, self._block_cells)]
 
     def _in_order(self, runs: list[list[_Block]], metadata: BatchMetadata) -> Iterator[Cells]:
         assert self.score_type is not None

@@ -140,6 +140,10 @@ class BatchMetadata:
             raise one_class(self.observations.positive, self.observations.negative, self.dropped, self.weightless)
         if prevalence is not None:
             prevalence = check_share(prevalence, "prevalence", 0.002)
+        return self.partial_weighting(prevalence)
+
+    def partial_weighting(self, prevalence: float | None = None) -> Weighting:
+        """What the masses so far stand for, although they may lack a class."""
         return Weighting(self.observations, self.weighted, self.weight_scale, prevalence, self.lower_is_positive)
 
     def notes(self) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ from rocpr._streaming.counts import StreamingCounts
 from rocpr._streaming.disk_store import chunks
 from rocpr._streaming.memory_store import MemoryStore, Part
 from rocpr._streaming.metadata import BatchMetadata
-from rocpr._table.counts import Chunk, Table, Weighting
+from rocpr._table.counts import Chunk, Table
 
 SUFFIX = ".rocpr"
 FORMAT, VERSION = "rocpr counts", 1
@@ -84,20 +84,9 @@ def write(counted: StreamingCounts, path: str | PathLike[str], *, inputs: Collec
     metadata = counted.metadata
     if odd := [label for label in (*metadata.labels, metadata.positive) if not _is_label(label)]:
         raise InputError(f"the label {odd[0]!r} cannot be saved. Use text, finite numbers or booleans as labels.")
-    weighting = Weighting(
-        metadata.observations, metadata.weighted, metadata.weight_scale, None, metadata.lower_is_positive
-    )
+    weighting = metadata.partial_weighting()
     tables = [store.table(metadata, weighting) if store.score_type else None for store in counted.stores.values()]
-    models: list[dict[str, object]] = [
-        {
-            "name": name,
-            "array": f"model-{number}.npy",
-            "approximate": {"size": store.size, "coarseness": store.coarseness}
-            if isinstance(store, BinnedStore)
-            else None,
-        }
-        for number, (name, store) in enumerate(counted.stores.items())
-    ]
+    models = [_model_as_json(number, *each) for number, each in enumerate(counted.stores.items())]
     description: dict[str, object] = {"format": FORMAT, "version": VERSION}
     description |= {key: getattr(metadata, _RENAMED.get(key, key)) for key in _FIELDS}
     if (retention := metadata.retention) is not None:
@@ -117,6 +106,11 @@ def write(counted: StreamingCounts, path: str | PathLike[str], *, inputs: Collec
                     _write_array(member, table, _columns(metadata, bool(model["approximate"])))
         file.flush()
         os.fsync(file.fileno())  # the rows may be gone by the time that the counts are next needed
+
+
+def _model_as_json(number: int, name: str, store: MemoryStore) -> dict[str, object]:
+    bins = {"size": store.size, "coarseness": store.coarseness} if isinstance(store, BinnedStore) else None
+    return {"name": name, "array": f"model-{number}.npy", "approximate": bins}
 
 
 def _retention_as_json(retention: Retention) -> dict[str, object]:

@@ -306,10 +306,8 @@ class CountTable(Table):
     def __add__(self, other: "CountTable") -> "CountTable":
         """The table of both tables' rows together."""
         mine, theirs = self.weighting, other.weighting
-        if (
-            replace(theirs, observations=mine.observations) != mine
-            or self.cells.scores.dtype != other.cells.scores.dtype
-        ):
+        is_alike = replace(theirs, observations=mine.observations) == mine
+        if not is_alike or self.cells.scores.dtype != other.cells.scores.dtype:
             raise InputError("these tables differ in their weights, prevalence, direction or type of score.")
         cells = ordering.merge([self.cells, other.cells], mine.lower_is_positive)
         return CountTable(cells, replace(mine, observations=added(mine.observations, theirs.observations)))

@@ -45,7 +45,7 @@ class OperatingPoint(Shown):
     def __getitem__(self, name: str) -> float:
         found = measures.lookup(name)
         value = found(self.counts)
-        return whole_if_exact(value) if found.name in (*Confusion._fields, "flagged") else float(value)
+        return whole_if_exact(value) if found.name in measures.COUNTS else float(value)
 
     def __getattr__(self, name: str) -> float:
         if name in Confusion._fields or measures.find(name) is None:
@@ -65,7 +65,7 @@ class OperatingPoint(Shown):
         """A measure as text, with the reason if it is undefined."""
         value = self[name]
         if not math.isnan(value):
-            return display.count(value) if name in (*Confusion._fields, "flagged") else display.number(value)
+            return display.count(value) if name in measures.COUNTS else display.number(value)
         reasons = {
             "no positives": self.tp + self.fn,
             "no negatives": self.fp + self.tn,
@@ -162,9 +162,8 @@ def interpolate(
         start = weights[0] * chunk.above.positive + weights[1] * chunk.above.negative
         if np.all(start > target + slack):
             return np.zeros_like(chunk.sums[:2, 0])
-        if np.all(
-            per_tp + per_fp - weights[0] * chunk.below.positive - weights[1] * chunk.below.negative < target - 1e-9
-        ):
+        end = per_tp + per_fp - weights[0] * chunk.below.positive - weights[1] * chunk.below.negative
+        if np.all(end < target - 1e-9):
             return chunk.sums[:2].sum(axis=1)
         size = weights[0] * chunk.positive + weights[1] * chunk.negative
         over = weights[0] * chunk.tp + weights[1] * chunk.fp - target

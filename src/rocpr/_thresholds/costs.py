@@ -10,7 +10,7 @@ from typing import Unpack
 import numpy as np
 
 from rocpr._base.errors import InputError, listing, option
-from rocpr._base.types import Array, FloatArray, Masses, PerClass, Threshold
+from rocpr._base.types import Array, FloatArray, Threshold
 from rocpr._inference.variance import ScoredSample
 from rocpr._inputs.columns import pick, read_numbers, title
 from rocpr._inputs.options import IN_MEMORY
@@ -36,9 +36,9 @@ class Costs(Objective):
     def at(self, table: Table, threshold: Threshold) -> float:
         return float(self.formula(table.masses_at(threshold).scaled(*table.factors)))
 
-    def ends(self, table: Table) -> Masses:
+    def ends(self, table: Table) -> tuple[float, float]:
         """The costs of flagging nothing, and everything."""
-        return PerClass(self.formula(table.flagging(0.0, 0.0)), self.formula(table.flagging(*table.totals)))
+        return float(self.formula(table.flagging(0.0, 0.0))), float(self.formula(table.flagging(*table.totals)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,8 @@ class RowCosts(Costs):
     def at(self, table: Table, threshold: Threshold) -> float:
         return float(self.running[table.sum(lambda chunk: chunk.flagged_cells(threshold))])
 
-    def ends(self, table: Table) -> Masses:
-        return PerClass(self.running[0], self.running[-1])
+    def ends(self, table: Table) -> tuple[float, float]:
+        return float(self.running[0]), float(self.running[-1])
 
 
 def cheapest(
@@ -104,7 +104,7 @@ def cheapest(
     if not math.isfinite(costs.scale):
         raise InputError("the costs add up to more than a float can hold. Give them in larger units.")
     goal = goal_of(sample, f"the lowest cost ({listing(said)})", costs, **limits)
-    nothing, everything = map(float, costs.ends(table))
+    nothing, everything = costs.ends(table)
     return Cheapest(**goal.choose(table), cost_of_flagging_nothing=nothing, cost_of_flagging_everything=everything)
 
 
@@ -120,7 +120,7 @@ def _by_row(sample: ScoredSample, name: str, values: object, locate: Callable[[i
     prices = column.values.astype(float)
     if column.missing is not None:
         prices[column.missing] = np.nan
-    kept = np.arange(rows.source.given) if rows.source.kept is None else rows.source.kept.nonzero()[0]
+    kept = rows.source.row_numbers()
     prices = np.where(rows.is_positive == name.startswith(("tp", "fn")), prices[kept], 0.0)
     if len(wrong := kept[~np.isfinite(prices)]):
         raise InputError(

@@ -16,7 +16,7 @@ from rocpr._table.points import OperatingPoint
 from rocpr._thresholds.choice import Choice, Goal, Top, listed
 from rocpr._thresholds.promise import Promise
 from rocpr._thresholds.search import Constraint, Objective
-from rocpr.measures import Better, Confusion
+from rocpr.measures import Better
 
 
 class Constraints(TypedDict, total=False):
@@ -33,7 +33,7 @@ def goal_of(sample: ScoredSample, words: str, objective: Objective, *names: str,
         raise unexpected(strange.pop(), Constraints.__annotations__)
     limits = [*_limits(given.get("at_least"), 1), *_limits(given.get("at_most"), -1)]
     confidence = given.get("confidence")
-    counted = [limit for limit in limits if measures.lookup(limit.name).name in ("flagged", *Confusion._fields)]
+    counted = [limit for limit in limits if measures.lookup(limit.name).name in measures.COUNTS]
     if counted and sample.table.weighting.is_restated:
         raise InputError(
             f"with a stated prevalence, these rows are not the rows in use, so {counted[0]} means nothing. "

@@ -30,12 +30,11 @@ from rocpr._table.counts import CountTable
 from rocpr._table.points import OperatingPoint
 from rocpr._thresholds.choice import Cheapest, Choice, Goal, amount
 from rocpr._thresholds.costs import Costs, RowCosts
-from rocpr.measures import MEASURES, Confusion
+from rocpr.measures import MEASURES
 
 RESAMPLES = 1000
 _QUICK_DRAWS = 60_000_000
 _ALWAYS_SHOWN = ("precision", "recall", "specificity", "npv", "share_flagged")
-_COUNTS = ("flagged", *Confusion._fields)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +91,7 @@ def side_by_side(
 ) -> list[Block]:
     """A choice's measures in its own rows, on new data, and at `others`, each a point and its cost."""
     assert choice.goal is not None
-    names = _titles(choice.goal) | {name: MEASURES[name].display for name in _COUNTS}
+    names = _titles(choice.goal) | {name: MEASURES[name].display for name in measures.COUNTS}
 
     def column(point: OperatingPoint, cost: float | None) -> list[str]:
         return [*(point.describe(name).partition(" (")[0] for name in names), "" if cost is None else amount(cost)]
@@ -110,7 +109,7 @@ def side_by_side(
 
 
 def _span(outlook: Outlook, name: str) -> str:
-    estimate, form = outlook.estimates.get(name), count if name in _COUNTS else number
+    estimate, form = outlook.estimates.get(name), count if name in measures.COUNTS else number
     return "" if estimate is None else span(estimate.low, estimate.high, form, "")
 
 

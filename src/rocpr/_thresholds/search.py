@@ -45,10 +45,6 @@ def rounding_in(table: Table) -> float:
     return 0.0 if all(wholes) and max(table.totals) < 2**53 else rounding_of_sums(sum(table.weighting.observations))
 
 
-def _masses(chunk: Chunk, cells: IntArray | int) -> FloatArray:
-    return np.array(chunk.masses(cells))
-
-
 def _measured(name: str, counts: Counts) -> FloatArray:
     """By name, so that an objective can be pickled."""
     values: FloatArray = measures.lookup(name)(counts)
@@ -104,7 +100,7 @@ class Constraint:
             return room >= -rounding * size
         holds = room >= 0
         if len(close := (~holds & (room >= -_TOO_CLOSE * size)).nonzero()[0]):
-            masses = _masses(chunk, close)
+            masses = np.array(chunk.masses(close))
             for cells, value in precise.values(measure.formula, masses, values[close], chunk.weighting, chunk.totals):
                 # Rounded once, 4/5 is the very float that 0.8 is.
                 holds[close[cells]] = self.sign * (float(value) - self.bound) >= -1e-45 * size
@@ -152,11 +148,11 @@ def optimum(table: Table, objective: Objective, gates: Sequence[Gate] = ()) -> O
         values = objective.values(chunk)
         for gate in gates:
             values = np.where(gate(chunk), values, np.nan)
-        if not len(cells := winners(values, partial(_masses, chunk))):
+        if not len(cells := winners(values, lambda cells: np.array(chunk.masses(cells)))):
             return None
         is_empty = chunk.number == NOTHING_FLAGGED
         ties = chunk.scores[cells[: 0 if is_empty else most]]
-        return Optimum(float(values[cells[0]]), _masses(chunk, cells[0]), ties, len(cells), is_empty)
+        return Optimum(float(values[cells[0]]), np.array(chunk.masses(cells[0])), ties, len(cells), is_empty)
 
     offsets = ChunkOffsets(NOTHING_FLAGGED, PerClass(0.0, 0.0), totals, totals, totals)
     nothing = Chunk(Cells(np.zeros(1), np.zeros((2, 1))), offsets, weighting)

@@ -123,8 +123,7 @@ def _check_finite(values: Array, name: str) -> None:
         block = values[rows]
         return bool(np.count_nonzero(np.isfinite(block)) == block.size)
 
-    is_small = len(values) <= BLOCK
-    if is_finite(slice(None)) if is_small else all(threads.run(is_finite, threads.slices(len(values), BLOCK))):
+    if threads.all_slices(is_finite, len(values), BLOCK):
         return
     first = tuple(np.argwhere(~np.isfinite(values))[0])
     raise InputError(

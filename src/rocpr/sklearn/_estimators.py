@@ -193,11 +193,8 @@ def _splits(cv: object, X: object, labels: Array, groups: object, seed: int) -> 
     from sklearn import model_selection as selection
 
     if isinstance(cv, int | np.integer):
-        plain, stratified = (
-            (selection.KFold, selection.StratifiedKFold)
-            if groups is None
-            else (selection.GroupKFold, selection.StratifiedGroupKFold)
-        )
+        plain = selection.KFold if groups is None else selection.GroupKFold
+        stratified = selection.StratifiedKFold if groups is None else selection.StratifiedGroupKFold
         cv = (stratified if labels.ndim == 1 else plain)(cv, shuffle=True, random_state=seed)
     clusters = None if groups is None else encode(read(groups, "groups"))[0]
     numbers = np.arange(len(labels))

@@ -139,8 +139,7 @@ def fit_logistic(
     features = [name for name in distinct_names(features) if name not in categorical]
     _check_roles(label, features, categorical, reference)
     options = RowOptions(positive, weights, counts, None, cluster, missing, False, one_vs_rest, data, origin)
-    named = {name: name for name in features}
-    rows = prepare(label, named, options, keys=tuple(categorical))
+    rows = prepare(label, {name: name for name in features}, options, keys=tuple(categorical))
     design = terms.build(rows, categorical, reference, origin)
     held = None if in_sample else holdout.deal(rows, folds, seed)
 
@@ -150,7 +149,6 @@ def fit_logistic(
         weight = weight * np.where(rows.is_positive, *rows.weight_scale) / max(rows.weight_scale)
     each = 1.0 if weight is None else weight
     solution = solver.solve(design.matrix, rows.is_positive, each * sizes)
-    separation = solution.separation()
     found = coefficients.estimate(design, rows, solution, weight, sizes, level)
     doubts = coefficients.doubts(design, solution, found)
     if held is None:
@@ -169,12 +167,12 @@ def fit_logistic(
     return LogisticFit(
         found,
         {category.name: category.reference for category in design.categories},
-        separation,
+        solution.separation(),
         "model-based" if weights is None and cluster is None else robust,
         level,
         Evaluation.of(scored, "score"),
         scores.copy(),
-        scored_rows if rows.source.kept is None else rows.source.kept.nonzero()[0][scored_rows],
+        rows.source.row_numbers()[scored_rows],
         shares,
         None if fold is None else fold + 1,
         (*rows.source.notes, *doubts),

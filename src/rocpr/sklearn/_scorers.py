@@ -7,16 +7,12 @@ from rocpr.sklearn import _extra as extra
 from rocpr.sklearn._areas import average_precision_score, roc_auc_score
 
 _ANY_SCORE = ("decision_function", "predict_proba")
+_OF_CLASSES = {"score_func": roc_auc_score, "response_method": "predict_proba"}
 _SCORERS: dict[str, dict[str, object]] = {
     "roc_auc": {"score_func": roc_auc_score, "response_method": _ANY_SCORE},
     "average_precision": {"score_func": average_precision_score, "response_method": _ANY_SCORE},
 } | {
-    f"roc_auc_{scheme}{suffix}": {
-        "score_func": roc_auc_score,
-        "response_method": "predict_proba",
-        "multi_class": scheme,
-        "average": average,
-    }
+    f"roc_auc_{scheme}{suffix}": _OF_CLASSES | {"multi_class": scheme, "average": average}
     for scheme in ("ovr", "ovo")
     for suffix, average in (("", "macro"), ("_weighted", "weighted"))
 }
