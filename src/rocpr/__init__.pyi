@@ -44,3 +44,4 @@ from ._table.points import OperatingPoint as OperatingPoint
 from ._table.points import confusion as confusion
 from ._thresholds.choice import Choice as Choice
 from ._thresholds.outlook import Outlook as Outlook
+from ._io.fit import fit_file as fit_file

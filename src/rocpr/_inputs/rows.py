@@ -1,13 +1,13 @@
 """Checked rows, and where they came from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rocpr._base.errors import InputError, option, unknown
-from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, PerClass
+from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, IntArray, PerClass
 from rocpr._inputs.dropped import Dropped
 from rocpr._inputs.labels import Classes
 
@@ -16,7 +16,7 @@ class Key(NamedTuple):
     """A column that names groups: each row's index in `levels`."""
 
     codes: Array
-    levels: list[Any]
+    levels: list[Hashable]
 
 
 class Gaps(NamedTuple):
@@ -50,6 +50,10 @@ class Provenance:
     @property
     def used(self) -> int:
         return self.given - self.dropped
+
+    def row_numbers(self) -> IntArray:
+        """For each row that is still here, its number among those that came in."""
+        return np.arange(self.given) if self.kept is None else self.kept.nonzero()[0]
 
 
 @dataclass(slots=True)
@@ -90,8 +94,8 @@ class Rows:
         mine, theirs = (rows.source.part_of or (rows.is_positive, None) for rows in (self, other))
         if mine[0] is not theirs[0] or mine[1] is None or theirs[1] is None:
             return mine[0] is theirs[0]
-        units = (mine[1], theirs[1]) if self.cluster is None else (self.cluster, other.cluster)
-        return bool(np.isin(*units).any())  # type: ignore[arg-type]
+        members = (mine[1], theirs[1]) if self.cluster is None else (self.cluster, other.cluster)
+        return bool(np.isin(*members).any())  # type: ignore[arg-type]
 
     def masses(self) -> FloatArray | None:
         """What each row adds to its class, or None if each adds one."""
@@ -110,7 +114,7 @@ class Rows:
     def map(self, change: Callable[[Array], Array]) -> "Rows":
         """These rows with `change` applied to every column."""
 
-        def changed(column: Array | None) -> Any:
+        def changed(column: Array | None) -> Array | None:
             return None if column is None else change(column)
 
         return replace(
@@ -136,7 +140,7 @@ class Rows:
 
 def _private(column: Array) -> Array:
     """The column itself if nothing can write to its memory, as when Polars holds it; otherwise a copy."""
-    holder: Any = column
+    holder: object = column
     while isinstance(holder, np.ndarray) and not holder.flags.writeable:
         if holder.base is None or type(holder.base).__name__ == "PySeries":
             return column

@@ -70,13 +70,13 @@ def rank(scores: Array, lower_is_positive: bool) -> tuple[Array, IntArray]:
     rows = len(scores)
     job = Job(scores, np.zeros(rows, bool), np.arange(rows, dtype=float), lower_is_positive)
     room = np.empty(rows + 1), np.empty(rows + 1)
-    ordered, places = job.sort(None if job.is_small else job.sample(), room), room[0][:rows].view(np.intp)
+    ordered, ranks = job.sort(None if job.is_small else job.sample(), room), room[0][:rows].view(np.intp)
 
-    def place(run: Run) -> None:
+    def note_ranks(run: Run) -> None:
         assert ordered.loads is not None
-        sweeps.place_rows(ordered.keys, ordered.loads, run.bounds, places, run.cells.start)
+        sweeps.rank_rows(ordered.keys, ordered.loads, run.bounds, ranks, run.cells.start)
 
-    return job.read(ordered, place), places
+    return job.read(ordered, note_ranks), ranks
 
 
 def running_sums(values: FloatArray, start: float, backwards: bool) -> FloatArray:
@@ -122,9 +122,8 @@ def _fold_halves(job: Job, totals: Masses) -> Folded:
 def _fold_rare(job: Job) -> Folded:
     chosen = job.is_positive.view(bool).nonzero()[0]
     weights = None if job.loads is None else job.loads.take(chosen)
-    scores, sums = tabulate(
-        job.bits.take(chosen).view(job.held), np.ones(len(chosen), bool), weights, job.lower_is_positive
-    )
+    positives = job.bits.take(chosen).view(job.held)
+    scores, sums = tabulate(positives, np.ones(len(chosen), bool), weights, job.lower_is_positive)
     edges = np.empty(len(scores) + 3, np.uint64)
     rare.list_edges(frozen(scores, job.bits.dtype), job.code, edges)
     grid = rare.grid_over(edges[1:-2])

@@ -11,7 +11,7 @@ from rocpr import measures
 from rocpr._base import display
 from rocpr._base.display import Block, Shown, TextTable
 from rocpr._base.errors import InputError
-from rocpr._base.types import Array, BoolArray, Threshold, whole_if_exact
+from rocpr._base.types import Array, BoolArray, FloatArray, Threshold, whole_if_exact
 from rocpr._table.counts import Chunk, Table, in_type_of
 from rocpr.measures import MEASURES, Confusion
 
@@ -45,7 +45,7 @@ class OperatingPoint(Shown):
     def __getitem__(self, name: str) -> float:
         found = measures.lookup(name)
         value = found(self.counts)
-        return whole_if_exact(value) if found.name in (*Confusion._fields, "flagged") else float(value)
+        return whole_if_exact(value) if found.name in measures.COUNTS else float(value)
 
     def __getattr__(self, name: str) -> float:
         if name in Confusion._fields or measures.find(name) is None:
@@ -65,7 +65,7 @@ class OperatingPoint(Shown):
         """A measure as text, with the reason if it is undefined."""
         value = self[name]
         if not math.isnan(value):
-            return display.count(value) if name in (*Confusion._fields, "flagged") else display.number(value)
+            return display.count(value) if name in measures.COUNTS else display.number(value)
         reasons = {
             "no positives": self.tp + self.fn,
             "no negatives": self.fp + self.tn,
@@ -120,13 +120,13 @@ def flags(scores: Array, threshold: Threshold, lower_is_positive: bool) -> BoolA
     """
     threshold = threshold if threshold != threshold else in_type_of(scores, check_threshold(threshold))
     if scores.dtype.kind in "iu" and math.isfinite(threshold):
-        exact: Any = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
+        exact: int | np.floating = math.floor(threshold) if lower_is_positive else math.ceil(threshold)
     else:
         exact = np.float64(threshold) if float(threshold) == threshold else np.longdouble(threshold)
-    return scores <= exact if lower_is_positive else scores >= exact  # type: ignore[no-any-return]
+    return scores <= exact if lower_is_positive else scores >= exact
 
 
-def beyond_every_score(top_score: Any, lower_is_positive: bool) -> float:
+def beyond_every_score(top_score: Threshold, lower_is_positive: bool) -> float:
     """The threshold that flags nothing: infinity, or NaN if that is itself a score, which leaves none."""
     beyond = -math.inf if lower_is_positive else math.inf
     return math.nan if top_score == beyond else beyond
@@ -142,22 +142,28 @@ def on_roc_curve(table: Table, rate: str, level: float) -> Confusion:
     return interpolate(table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr)
 
 
-def interpolate(table: Table, per_tp: Any, per_fp: Any, target: Any, *, furthest: bool = True) -> Confusion:
+def interpolate(
+    table: Table,
+    per_tp: float | FloatArray,
+    per_fp: float | FloatArray,
+    target: float | FloatArray,
+    *,
+    furthest: bool = True,
+) -> Confusion:
     """The counts where `per_tp * tp + per_fp * fp` reaches `target`, with tp and fp as shares of their class.
 
     A tie that straddles the target is flagged in part, as breaking it at random would on average. Where the
     sum stays at the target for a while, take the `furthest` such point, or else the first.
     """
 
-    def flagged(chunk: Chunk) -> Any:
+    def flagged(chunk: Chunk) -> object:
         weights = per_tp / chunk.totals.positive, per_fp / chunk.totals.negative
         slack = 1e-13 * target  # so that rounding does not decide whether the target is hit exactly
         start = weights[0] * chunk.above.positive + weights[1] * chunk.above.negative
         if np.all(start > target + slack):
             return np.zeros_like(chunk.sums[:2, 0])
-        if np.all(
-            per_tp + per_fp - weights[0] * chunk.below.positive - weights[1] * chunk.below.negative < target - 1e-9
-        ):
+        end = per_tp + per_fp - weights[0] * chunk.below.positive - weights[1] * chunk.below.negative
+        if np.all(end < target - 1e-9):
             return chunk.sums[:2].sum(axis=1)
         size = weights[0] * chunk.positive + weights[1] * chunk.negative
         over = weights[0] * chunk.tp + weights[1] * chunk.fp - target
