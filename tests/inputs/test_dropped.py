@@ -113,3 +113,43 @@ def test_a_gate_fails(command, monkeypatch, flagged_only, more):
     monkeypatch.setattr(budget, "FEWEST_ROWS", 1_000)
     done = command("check", *flagged_only, "--require", "recall.low>=0.9", "--threshold", 1.5, *more.split())
     assert (done.status, done.out.startswith("FAIL: the dropped rows are unlike")) == (1, True)
+
+
+@pytest.mark.parametrize("weights", [None, 1 + CHANCE])
+@pytest.mark.parametrize("kept", [12, 30])
+def test_a_few_kept_rows_are_no_excuse(kept, weights):
+    top = SCORES.argsort()[-kept:]
+    labels = np.full(6_000, np.nan)
+    labels[top] = np.arange(kept) % 2
+    assert UNLIKE in said(labels, SCORES, weights=weights)
+
+
+def test_a_small_slice_is_not_lost_among_all_rows(command, tmp_path):
+    is_small = np.arange(6_000) < 100
+    columns = {"y": labelled(~is_small | (SCORES > 0.5)), "p": SCORES, "g": np.where(is_small, "x", "z")}
+    columns["y"][~is_small & (CHANCE < 0.3)] = np.nan
+    pl.DataFrame(columns).write_csv(tmp_path / "a.csv")
+    line = "check", tmp_path / "a.csv", "--label", "y", "--score", "p", "--missing", "drop", "--require", "roc_auc>=0.1"
+    done = command(*line, "--by", "g")
+    assert (command(*line).status, done.status) == (0, 1)
+    assert "unlike the kept ones in slice 'x': 100% of rows with 'p' below" in done.out
+
+
+def test_slices_share_the_risk_of_a_false_alarm():
+    """Each has twelve rows of one score dropped and six of another kept: unlikely, but not in one of 300 slices."""
+    odd = np.array([[np.nan] * 12 + [0, 1] * 3, [0.1] * 12 + [0.9] * 6])
+    even = np.array([[np.nan, np.nan, 0, 0, 1, 1] * 3, [0.1, 0.9] * 9])
+    assert UNLIKE in said(*odd)
+    found = rocpr.evaluate_groups(*np.hstack([odd, *[even] * 299]), by=np.arange(300).repeat(18), missing="drop")
+    assert not cautions(found.overall.notes)
+
+
+def test_clusters_that_are_dropped_whole_count_once():
+    generator, cluster, alarms = np.random.default_rng(0), np.arange(200).repeat(30), 0
+    for _ in range(30):
+        scores = generator.normal(size=200)[cluster] + SCORES / 10
+        labels = labelled(generator.random(200)[cluster] > 0.2)
+        assert not said(labels, scores, cluster=cluster)
+        alarms += bool(said(labels, scores))
+    assert alarms > 15
+    assert UNLIKE in said(labelled(scores > 0), scores, cluster=cluster)

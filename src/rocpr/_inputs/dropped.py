@@ -8,7 +8,7 @@ neighbouring values, so that batches add up. The bins depend only on the set of 
 import math
 from bisect import bisect_left
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,17 +26,17 @@ _LEAST_GAP = 0.01
 def keys_of(scores: Array) -> Array:
     """Integers that rise with the scores: a float's bits, mirrored about 0.5 to be as fine near 1 as near 0."""
 
-    def bits(values: Any) -> Any:
+    def bits(values: Array) -> Array:
         # Halved, to leave room above 1 for the keys that mirroring adds below it.
         return np.abs(values).view(np.int64) >> 1
 
     with np.errstate(over="ignore"):
         values = scores.astype(float, copy=False)
-    keys: Array = bits(values)
+    keys = bits(values)
     np.negative(keys, out=keys, where=values < 0)
     upper = values > 0.5
-    high, half = values[upper], bits(np.float64(0.5))
-    past_one = bits(np.maximum(high, 1)) - bits(np.float64(1))
+    high, (half, one) = values[upper], bits(np.array([0.5, 1]))
+    past_one = bits(np.maximum(high, 1)) - one
     keys[upper] = half + (half - bits(np.maximum(1 - high, 2.0**-54))) + past_one
     return keys
 
@@ -50,22 +50,27 @@ class Retention(NamedTuple):
     """Four rows: observations kept, those dropped, and the kept ones' sums of weights and of squared weights."""
     shift: int = 0
     """Values share a bin if their keys agree but for this many bits."""
+    design_effect: float = 1.0
+    """How many rows tell as much as one would, since the rows of a cluster tend to be dropped together."""
 
     @classmethod
-    def of(cls, values: Array, is_kept: BoolArray, counts: Array | None, weights: Array | None) -> "Retention":
+    def of(
+        cls, values: Array, is_kept: BoolArray, counts: Array | None, weights: Array | None, clusters: Array | None
+    ) -> "Retention":
+        effect = 1.0 if clusters is None else _design_effect(is_kept, counts, clusters)
         values = values.astype(float, copy=False)
         starts, shift = _bins(ordered := np.sort(values), 0)
         lows = ordered[starts]
         if counts is None and weights is None:
             dropped = np.diff(np.sort(values[~is_kept]).searchsorted(lows), append=np.count_nonzero(~is_kept))
             kept = np.diff(starts, append=len(values)) - dropped
-            return cls(lows, np.array([kept, dropped, kept, kept], float), shift)
+            return cls(lows, np.array([kept, dropped, kept, kept], float), shift, effect)
         rows, weights = 1.0 if counts is None else counts, np.ones(len(values)) if weights is None else weights
         bins = lows.searchsorted(values, "right") - 1
         with np.errstate(all="ignore"):
             masses = is_kept * np.where(is_kept, weights, 0.0)
             parts = (is_kept * rows, ~is_kept * rows, masses * rows, masses * masses * rows)
-        return cls(lows, np.array([np.bincount(bins, part, len(lows)) for part in parts], float), shift)
+        return cls(lows, np.array([np.bincount(bins, part, len(lows)) for part in parts], float), shift, effect)
 
     def plus(self, other: "Retention") -> "Retention":
         order = (lows := np.concatenate([self.lows, other.lows])).argsort()
@@ -73,20 +78,20 @@ class Retention(NamedTuple):
         sums = np.hstack([self.sums, other.sums])[:, order]
         return Retention(lows[order][starts], np.add.reduceat(sums, starts, axis=1) if len(starts) else sums, shift)
 
-    def imbalance(self, columns: int = 1) -> "Imbalance | None":
+    def imbalance(self, tests: int) -> "Imbalance | None":
         """The cut on whose two sides the shares dropped differ most surely, if by more than chance explains.
 
         Twice the log-likelihood ratio passes x with probability at most 2 exp(-x / 2), at each of the cuts.
         """
-        kept, dropped, mass, squares = self.sums
+        kept, dropped = self.sums[:2]
         if len(self.lows) < 2 or not dropped.any() or not kept.any():
             return None
-        limit = math.log(2 * (len(self.lows) - 1) * columns / FALSE_ALARMS)
+        limit = self.design_effect * math.log(2 * (len(self.lows) - 1) * tests / FALSE_ALARMS)
         evidence, below, above = _likelihood_ratios(kept, dropped)
         evidence[np.abs(below - above) < _LEAST_GAP] = 0
-        if evidence.max() <= limit or _weights_make_up(kept + dropped, mass, squares, limit):
-            return None
         cut = int(evidence.argmax())
+        if evidence[cut] <= limit or _weights_make_up(self.sums, cut, limit):
+            return None
         return Imbalance(float(self.lows[cut + 1]), float(below[cut]), float(above[cut]))
 
 
@@ -119,8 +124,23 @@ def _likelihood_ratios(one: FloatArray, other: FloatArray) -> tuple[FloatArray, 
         return np.nansum(table * np.log(table / expected), axis=(0, 1)), *np.nan_to_num(table[1] / sides)
 
 
-def _weights_make_up(rows: FloatArray, mass: FloatArray, squares: FloatArray, limit: float) -> bool:
-    """Whether the kept rows, by weight, are spread as all rows are: as when an audit stands for unlabelled rows."""
+def _design_effect(is_kept: BoolArray, counts: Array | None, clusters: Array) -> float:
+    """The variance of the number of rows kept, as the clusters show it, over that for independent rows."""
+    if is_kept.all() or not is_kept.any():
+        return 1.0
+    rows = np.ones(len(is_kept)) if counts is None else counts
+    share = np.average(is_kept, weights=rows)
+    excess = np.bincount(clusters, rows * (is_kept - share))
+    return max(float(excess @ excess / (rows.sum() * share * (1 - share))), 1.0)
+
+
+def _weights_make_up(sums: FloatArray, cut: int, limit: float) -> bool:
+    """Whether the kept rows, by weight, are spread as all rows are: as when an audit stands for unlabelled rows.
+
+    Chance could explain any spread of a few kept rows, so the weights must also close half of the gap at `cut`.
+    """
+    kept, dropped, mass, squares = sums
+    rows = kept + dropped
     with np.errstate(all="ignore"):
         mass, squares = mass * (scale := rows.sum() / mass.sum()), squares * scale**2
         gaps = np.cumsum(mass - rows)[:-1]
@@ -128,7 +148,8 @@ def _weights_make_up(rows: FloatArray, mass: FloatArray, squares: FloatArray, li
         variances = (1 - share) ** 2 * spread.cumsum()[:-1] + share**2 * spread[::-1].cumsum()[-2::-1]
         heaviest = np.nanmax(squares / mass)  # a chunk may well hold none of the rows that each stand for so many
         allowed = np.sqrt(2 * limit * variances) + limit * (heaviest - 1) / 3
-    return bool(mass.std() > 0 and (np.abs(gaps) <= allowed + 1e-9 * rows.sum()).all())
+    unweighted = np.cumsum(kept * rows.sum() / kept.sum() - rows)
+    return bool(2 * abs(gaps[cut]) <= abs(unweighted[cut]) and (np.abs(gaps) <= allowed + 1e-9 * rows.sum()).all())
 
 
 class Dropped(NamedTuple):
@@ -152,7 +173,7 @@ class Dropped(NamedTuple):
 
     def cautions(self) -> tuple[Caution, ...]:
         """One, if most rows lack a score, or if the dropped rows are unlike the kept ones."""
-        columns, labelled = len(self.scores) + 1, self.labels.sums[:2].sum()
+        labelled = self.labels.sums[:2].sum()
         for name, retention in self.scores.items():
             if 2 * (scored := retention.sums[:2].sum()) < labelled:
                 return (
@@ -161,20 +182,28 @@ class Dropped(NamedTuple):
                         "figures are of a small part. Fill in the missing values, or give only the rows that it is for."
                     ),
                 )
-        for name, retention in self.scores.items():
-            if found := retention.imbalance(columns):
-                cut = number(found.cut)
-                return self._caution(found, f"rows with {name!r} below {cut}", "the others")
-        if found := self.labels.imbalance(columns):
-            return self._caution(found, *(("negatives", "positives") if self.is_binary else ("some classes", "others")))
+        return self.unlike()
+
+    def unlike(self, slices: int = 1, where: str = "") -> tuple[Caution, ...]:
+        """One, if the dropped rows are unlike the kept ones. So many `slices` share the risk of a false alarm."""
+        for name, retention in (*self.scores.items(), (None, self.labels)):
+            if found := retention.imbalance(slices * (len(self.scores) + 1)):
+                below, above = ("negatives", "positives") if self.is_binary else ("some classes", "others")
+                if name is not None:
+                    below, above = f"rows with {name!r} below {number(found.cut)}", "the others"
+                return (
+                    Caution(
+                        f"The dropped rows are unlike the kept ones{where}: {percent(found.below)} of {below} were "
+                        f"dropped, and {percent(found.above)} of {above}. So these figures do not hold for all rows. "
+                        "Fill in the missing values, or do so for a random sample of those rows and weight it to "
+                        "stand for them all."
+                    ),
+                )
         return ()
 
-    @staticmethod
-    def _caution(found: Imbalance, below: str, above: str) -> tuple[Caution]:
-        return (
-            Caution(
-                f"The dropped rows are unlike the kept ones: {percent(found.below)} of {below} were dropped, and "
-                f"{percent(found.above)} of {above}. So these figures do not hold for all rows. Fill in the missing "
-                "values, or do so for a random sample of those rows and weight it to stand for them all."
-            ),
-        )
+
+def could_differ(kept: Array, dropped: Array) -> BoolArray:
+    """Which slices have rows enough of both kinds that a cut which parted them cleanly would be more than chance."""
+    with np.errstate(all="ignore"):
+        most: FloatArray = kept * np.log1p(dropped / kept) + dropped * np.log1p(kept / dropped)
+    return most > math.log(4 / FALSE_ALARMS)

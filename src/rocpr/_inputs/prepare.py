@@ -1,21 +1,22 @@
 """Checking labels, scores and what goes with them, all together."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from rocpr._base.errors import InputError, listing, option, plural, warn
-from rocpr._base.types import BoolArray, PerClass
+from rocpr._base.errors import Caution, InputError, listing, option, plural, warn
+from rocpr._base.types import Array, BoolArray, PerClass
 from rocpr._inputs import masses
 from rocpr._inputs.columns import Column, collected, encode, pick, read, read_numbers, title
-from rocpr._inputs.dropped import Dropped, Retention
+from rocpr._inputs.dropped import Dropped, Retention, could_differ
 from rocpr._inputs.labels import Classes, classify
 from rocpr._inputs.options import NO_OPTIONS, Missing, Origin, RowOptions
 from rocpr._inputs.rows import Gaps, Key, Provenance, Rows
+from rocpr._inputs.slices import Slices, label_of
 
-_Given = tuple[str, Any, Callable[[Any, str], Column]]
+_Given = tuple[str, Any, Callable[[object, str], Column]]
 """An input's role, its values, and how to read them."""
 
 
@@ -85,25 +86,26 @@ def prepare(
         first = 1 + len(scores)
         extra = [(given[i][0], name_of(i), columns[i]) for i in range(first, len(given))]
         rows = _with_extras(rows, extra, kept, origin)
+    cautions: tuple[Caution, ...] = ()
     if kept is not None or (partial and missing == "drop" and length):
         if binary:
             truth = _as_classes(truth, is_positive, kept, positive if classes[0] is None else classes[0], origin)
         by_role = {role: column for (role, _, _), column in list(zip(given, columns, strict=True))[1 + len(scores) :]}
-        _compare_dropped(rows, truth, dict(zip(scores, columns[1:], strict=False)), by_role, kept, binary)
+        scored, by = dict(zip(scores, columns[1:], strict=False)), columns[len(columns) - len(keys) :]
+        cautions = _compare_dropped(rows, truth, scored, by_role, by, kept, binary, partial)
     if binary and not partial:
         positives = np.count_nonzero(rows.is_positive)
         if positives in (0, len(rows.is_positive)):
             weightless = length - rows.source.dropped - len(rows.is_positive)
             raise one_class(*rows.observations(), rows.source.dropped, weightless)
-    if rows.source.retention is not None and not partial:
-        for caution in rows.source.retention.cautions():
-            rows.source.notes += (caution,)
-            warn(caution)
+    rows.source.notes += cautions
+    for caution in cautions:
+        warn(caution)
     return rows
 
 
 def _as_classes(
-    labels: Column, is_positive: BoolArray, kept: BoolArray | None, positive: Any, origin: Origin
+    labels: Column, is_positive: BoolArray, kept: BoolArray | None, positive: object, origin: Origin
 ) -> Column:
     """Whether each row that has a label is positive, even where only dropped rows have that label."""
     if kept is not None:
@@ -122,26 +124,36 @@ def _compare_dropped(
     labels: Column,
     scores: Mapping[str, Column],
     extras: Mapping[str, Column],
+    keys: Sequence[Column],
     kept: BoolArray | None,
     is_binary: bool,
-) -> None:
-    """Fill in `retention` and `gaps`, from the columns as they came in."""
+    partial: bool,
+) -> tuple[Caution, ...]:
+    """Fill in `retention` and `gaps`, from the columns as they came in. Gives any caution, of all rows or a slice."""
     kept = np.ones(rows.source.given, bool) if kept is None else kept
     counts, weights = (extras.get(role) for role in ("counts", "weights"))
     is_counted = np.ones(rows.source.given, bool)  # a weight of zero leaves a row out by design, whatever it lacks
     for each in filter(None, (counts, weights)):
         is_counted &= (each.values > 0) | (False if each.missing is None else each.missing)
     sizes = None if counts is None else np.where((counts.values > 0) & np.isfinite(counts.values), counts.values, 1.0)
-
-    def retention(column: Column) -> Retention:
-        known = is_counted if column.missing is None else is_counted & ~column.missing
-        masses = (None if each is None else each[known] for each in (sizes, weights and weights.values))
-        return Retention.of(column.values[known], kept[known], *masses)
-
+    clusters = None
+    if cluster := extras.get("cluster"):
+        clusters, names = encode(cluster)
+        if cluster.missing is not None:  # each such row is a cluster of its own
+            clusters = np.where(cluster.missing, len(names) + cluster.missing.cumsum(), clusters)
     classes = labels if is_binary else Column(encode(labels)[0], labels.missing)
-    rows.source.retention = Dropped(
-        {name: retention(column) for name, column in scores.items()}, retention(classes), is_binary
-    )
+
+    def among(places: Array | slice) -> Dropped:
+        own = [None if each is None else each[places] for each in (sizes, weights and weights.values, clusters)]
+
+        def retention(column: Column) -> Retention:
+            known = is_counted[places] & (True if column.missing is None else ~column.missing[places])
+            others = (None if each is None else each[known] for each in own)
+            return Retention.of(column.values[places][known], kept[places][known], *others)
+
+        return Dropped({name: retention(column) for name, column in scores.items()}, retention(classes), is_binary)
+
+    rows.source.retention = among(slice(None))
     if rows.source.kept is not None:
         is_labelled = is_counted if labels.missing is None else is_counted & ~labels.missing
         is_unscored = {
@@ -149,6 +161,17 @@ def _compare_dropped(
             for name, column in scores.items()
         }
         rows.source.gaps = Gaps((is_counted & ~kept)[~rows.source.kept], is_unscored)
+    if (cautions := () if partial else rows.source.retention.cautions()) or partial or not keys:
+        return cautions
+    named = np.logical_and.reduce([is_counted, *(~key.missing for key in keys if key.missing is not None)]).nonzero()[0]
+    slices = Slices([Key(codes[named], levels) for codes, levels in map(encode, keys)])
+    sides = (np.bincount(slices.codes, (side if sizes is None else side * sizes)[named]) for side in (kept, ~kept))
+    tested = could_differ(*sides).nonzero()[0].tolist()
+    found = (
+        among(named[slices.rows_of(place)]).unlike(len(tested), f" in slice {label_of(slices.names[place])!r}")
+        for place in tested
+    )
+    return next(filter(None, found), ())
 
 
 def one_class(positives: float, negatives: float, dropped: int = 0, weightless: int = 0) -> InputError:
@@ -163,11 +186,11 @@ def one_class(positives: float, negatives: float, dropped: int = 0, weightless: 
     )
 
 
-def _read_all(given: list[_Given], data: Any) -> tuple[list[Any], list[Column], bool]:
+def _read_all(given: list[_Given], data: object) -> tuple[list[object], list[Column], bool]:
     """The inputs themselves, their columns, and whether any has a missing value."""
     if data is not None:
         data = collected(data, [values for _, values, _ in given])
-    inputs: list[Any] = []
+    inputs: list[object] = []
     columns: list[Column] = []
     indexed, has_gaps = None, False
     for role, values, reader in given:
