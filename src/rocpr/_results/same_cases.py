@@ -10,6 +10,7 @@ from rocpr._results.core import Core
 
 _BY_ID, _BY_POSITION = 3.0, 4.5
 """Standard errors of the correlation. Separate samples of one design may well have their labels in one order."""
+_MOST_RELABELLED = 0.02
 
 
 def refuse_same_cases(one: Core, other: Core, ids: tuple[Array, Array] | None = None, by: str = "row for row") -> None:
@@ -19,6 +20,8 @@ def refuse_same_cases(one: Core, other: Core, ids: tuple[Array, Array] | None = 
     """
     if one.sample.rows is None or other.sample.rows is None or (ids is None and one.rows != other.rows):
         return
+    if one.sample.rows.counts is not None or other.sample.rows.counts is not None:  # such rows are no single cases
+        return
     places: tuple[Array | slice, Array | slice] = (slice(None), slice(None))
     if ids is not None:
         shared, *found = np.intersect1d(*ids, return_indices=True)
@@ -27,12 +30,14 @@ def refuse_same_cases(one: Core, other: Core, ids: tuple[Array, Array] | None = 
         order = found[0].argsort()
         places = found[0][order], found[1][order]
     labels = one.sample.rows.is_positive[places[0]]
-    if not np.array_equal(labels, other.sample.rows.is_positive[places[1]]):
+    agree = labels == other.sample.rows.is_positive[places[1]]
+    # Where a class is rare, nearly all labels agree by chance.
+    if (~agree).sum() > min(_MOST_RELABELLED * len(labels), labels.sum() / 2, (~labels).sum() / 2):
         return
     products, freedom = 0.0, 0
-    for side in (labels, ~labels):
+    for side in (agree & labels, agree & ~labels):
         ranks = [ev.sample.ranks[own][side].astype(float) for ev, own in zip((one, other), places, strict=True)]
-        if len(ranks[0]) > 2 and not any(map(_is_sorted, ranks)):
+        if len(ranks[0]) > 2 and all(map(np.ptp, ranks)) and not all(map(_is_sorted, ranks)):
             products += np.corrcoef(ranks[0], ranks[1])[0, 1] * (len(ranks[0]) - 1)
             freedom += len(ranks[0]) - 1
     units = min(freedom, one.sample.independent_units, other.sample.independent_units)
