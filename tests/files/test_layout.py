@@ -137,3 +137,88 @@ def test_such_words_are_values_where_the_rows_are_cases(save, values):
             "p": generator.random(60).round(2),
         }
         assert open_source(save(pl.DataFrame(columns).write_csv())).read(WANTED).height == 60
+
+
+@pytest.mark.parametrize("first", ["0,0", "0,0,1"])
+def test_the_numbers_that_pandas_gives_columns_are_not_taken_for_a_case(save, first):
+    more = ",0.5" * (first.count(",") - 1)
+    name = save(f"{first}\n1,0.5{more}\n0,0.25{more}\n1,0.125{more}\n")
+    with pytest.raises(InputError, match="header=True or header=False"):
+        open_source(name)
+    assert [open_source(name, header=each).read({"column 2": "number"}).height for each in (True, False)] == [3, 4]
+
+
+def test_above_an_index_they_are_a_header(save):
+    source = open_source(save(",0,0\n0,1,0.5\n1,0,0.25\n"))
+    assert source.read({"column 2": "label", "column 3": "number"}).rows() == [(1, 0.5), (0, 0.25)]
+
+
+@pytest.mark.parametrize("first", ["1,1", "1,0", "0,1,1", "0,0.0"])
+def test_zeros_and_ones_that_pandas_would_not_write_are_a_case(save, first):
+    rest = "".join(",".join(str(k >> bit & 1) for bit in range(first.count(",") + 1)) + "\n" for k in range(8))
+    assert open_source(save(f"{first}\n{rest}")).read({"column 1": "label"}).height == 9
+
+
+NAMES = [first + last for first in ("An", "Bo", "Ce", "Di") for last in ("na", "ra", "la", "sa", "ta")]
+IDS = [f"P{k}" for k in range(20)]
+
+
+def listed(names, *last):
+    """Twenty cases, whose scores add up to 5.9, and some more lines."""
+    return "\n".join(["id,y,p", *(f"{name},{k % 2},0.{20 + k}" for k, name in enumerate(names)), *last, ""])
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        listed(NAMES, "Max,1,0.39", "Min,0,0.2"),
+        listed(NAMES, "Median,0,0.3", "Skew,0,0.1", "Kurtosis,0,0.1", "Q3,1,0.35"),
+        listed(NAMES, "Overall,10,5.9"),
+        listed(IDS, "Overall,1,0.5"),
+        listed(IDS, "TOTAL GENERAL,1,0.5"),
+    ],
+    ids=["two words", "two words apart", "a sum", "among ids", "a qualified total among ids"],
+)
+def test_summary_rows_are_refused(save, form, text):
+    name = save(text, f"a.{form}")
+    if form == "xlsx":
+        pl.read_csv(text.encode()).write_excel(name)
+    with pytest.raises(InputError, match=r"row 22, column 'id': .* marks a row of totals"):
+        open_source(name).read(WANTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        listed(NAMES, "Max,1,0.6"),
+        listed(NAMES, *(f"Q{k},1,0.5" for k in (1, 2, 3, 4))),
+        listed([*IDS[:9], "total", *IDS[10:]]),
+        "id,y,p,review,note\n"
+        + "".join(f"{k},{k % 2},0.{k},{'Total garbage,' if k == 9 else 'fine,x'}\n" for k in range(20)),
+    ],
+    ids=["a name", "quarters", "a word in a list", "a phrase beside a gap"],
+)
+def test_a_word_without_evidence_marks_no_summary(save, text):
+    assert open_source(save(text)).read(WANTED).height == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "cell"),
+    [
+        ("text,y,p", "{text},{y},0.5", "Prize is $1,000,000\nclaim now"),
+        ("text,y,p", "{text},{y},0.5", "Sizes 8, 10, 12\nall fine"),
+        ("y,p,text", "{y},0.5,{text}", "Order details\n2, 15.99, blue mug"),
+    ],
+)
+def test_numbers_in_a_cell_of_several_lines_are_no_swallowed_row(save, header, line, cell):
+    lines = [line.format(y=k % 2, text=f'"{cell}"' if k == 9 else "ok") for k in range(30)]
+    found = open_source(save("\n".join([header, *lines]))).read({"text": "key", **WANTED})
+    assert (found.height, found["text"][9]) == (30, cell)
+
+
+def test_swallowed_rows_may_hold_what_the_first_rows_do_not(save):
+    notes = {2_500: '"big', 2_510: 'small"'}
+    lines = (f"{k // 600},{int(k == 7 or k > 2_000)},{notes.get(k, 'x')},0.{k}\r\n" for k in range(3_000))
+    with pytest.raises(InputError, match="row 2502: a quote"):
+        open_source(save("fold,y,note,p\r\n" + "".join(lines))).read(WANTED)

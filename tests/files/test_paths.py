@@ -96,3 +96,11 @@ def test_a_file_that_changes_between_batches_is_refused(save, form, how):
 def test_notes_name_no_folder(save, tmp_path):
     save("1,0.25\n0,0.5\n1,0.75\n")
     assert not any(tmp_path.name in note for note in rocpr.evaluate_file(tmp_path / "scores.csv").notes)
+
+
+def test_hidden_folders_and_parts_are_named_and_can_be_asked_for(part):
+    for score, name in enumerate(["t/a.parquet", "t/_2024/b.parquet", "t/_c.parquet"]):
+        part(name, score)
+    (note,) = open_source("t").notes({})
+    assert note.startswith("Passed over _2024 and _c.parquet: ")
+    assert (scores("t"), scores(["t", "t/_2024"])) == ([0], [0, 1])

@@ -63,10 +63,10 @@ def test_confidence_is_refused_and_both_cures_work(command):
 def test_the_positives_score_comes_back_exactly(save, monkeypatch, rows, scale, memory, dtype):
     monkeypatch.setattr(budget, "FEWEST_ROWS", 7)
     rows = rows.with_columns((pl.col("p", "sure") * scale).round(2).cast(dtype))
-    rows.drop("p").write_parquet(name := save("", "a.parquet"))
-    with pytest.raises(InputError, match="predicted='call'"):
+    rows.drop("p").rename({"call": "pred"}).write_parquet(name := save("", "a.parquet"))
+    with pytest.raises(InputError, match="predicted='pred'"):
         rocpr.evaluate_file(name, label="y", score="sure")
-    found = rocpr.evaluate_file(name, label="y", score="sure", predicted="call", memory=memory)
+    found = rocpr.evaluate_file(name, label="y", score="sure", predicted="pred", memory=memory)
     found.count_table._fits = 400
     assert found.table().equals(rocpr.evaluate(rows["y"], rows["p"]).table())
 
@@ -95,3 +95,50 @@ def test_high_scores_beside_an_unrelated_or_a_thresholded_column_are_taken_as_th
 def test_predictions_that_cannot_give_the_score_are_refused(save, rows, change, message):
     with pytest.raises(InputError, match=message):
         rocpr.evaluate_file(save(rows.with_columns(**change).write_csv()), label="y", score="sure", predicted="call")
+
+
+def with_stray(column, value):
+    return pl.when(pl.int_range(400) == 5).then(pl.lit(value)).otherwise(column)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"sure": with_stray("sure", 0.0)},
+        {"sure": with_stray("sure", 1.0000001)},
+        {"call": with_stray(pl.col("call").cast(pl.String), "ERROR")},
+        {"call": pl.col("call").replace_strict({0: "fine", 1: "toxic"})},
+        {"call": pl.col("call").replace_strict({0: "toxic", 1: "fine"})},
+    ],
+)
+def test_strays_or_other_words_do_not_hide_confidence(save, rows, change):
+    with pytest.raises(InputError, match="predicted='call'"):
+        rocpr.evaluate_file(save(rows.with_columns(**change).write_csv()), label="y", score="sure")
+
+
+def test_confidence_may_be_in_a_class_called_positive_and_be_rounded_past_one(save, rows):
+    words = rows.with_columns(pl.col("call").replace_strict({0: "NEGATIVE", 1: "POSITIVE"}))
+    words = pl.concat([words, pl.DataFrame([(1, 1.0, "POSITIVE", 1.0000001)], words.schema, orient="row")])
+    found = rocpr.evaluate_file(save(words.write_csv()), label="y", score="sure", predicted="call")
+    assert found.roc_auc() == rocpr.roc_auc(words["y"], words["p"])
+
+
+@pytest.mark.parametrize(("value", "status"), [(0, 2), ("no", 2), (1, 0), ("yes", 0), ("2026-01-31", 0)])
+def test_a_model_that_always_predicts_one_class_gives_confidence_in_it(command, save, rows, value, status):
+    name = save(rows.select("y", "sure", prediction=pl.lit(value)).write_csv())
+    done = command("evaluate", name, "--label", "y", "--score", "sure")
+    assert (done.status, "--predicted prediction" in done.err) == (status, bool(status))
+
+
+@pytest.mark.parametrize(
+    ("scale", "others"),
+    [
+        (1, {"prednisone": pl.int_range(400) % 2}),
+        (1, {"diagnosis": pl.col("y").replace_strict({0: "well", 1: "ill"})}),
+        (100, {"icu": "call"}),
+        (100, {}),
+    ],
+)
+def test_ages_drugs_and_the_label_in_words_are_no_sign_of_confidence(save, rows, scale, others):
+    name = save(rows.select(died="y", age=pl.col("sure") * scale, **others).write_csv())
+    assert rocpr.evaluate_file(name, label="died" if others else None, score="age").rows == 400

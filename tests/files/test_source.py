@@ -126,3 +126,11 @@ for name in ("line.csv", "line.csv.gz", "wide.csv"):
         "line.csv.gz has a line longer than 16 MB\n"
         "wide.csv has more than 20,000 columns\n"
     )
+
+
+def test_equal_decimals_tie_across_files_of_single_and_double_precision(save):
+    for name, dtype in {"a.parquet": pl.Float32, "b.parquet": pl.Float64}.items():
+        pl.DataFrame({"p": [0.1, 0.7, None, float("inf")]}, {"p": dtype}).write_parquet(save("", name))
+    source, wanted = open_source("*.parquet"), {"p": "number"}
+    for frame in (source.read(wanted), pl.concat(source.batches(wanted, 3)), pl.concat(source.stored(3))):
+        assert frame["p"].to_list() == [0.1, 0.7, None, float("inf")] * 2

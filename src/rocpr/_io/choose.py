@@ -1,6 +1,7 @@
 """Which columns hold the label and the scores, when the user has not said."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from rocpr._base.errors import InputError, listing, option
 from rocpr._io.clean import is_text
 from rocpr._io.numbers import MISSING, looks_numeric
-from rocpr._io.predictions import refuse_confidence, refuse_predicted_label
+from rocpr._io.predictions import in_upper_half, refuse_confidence, refuse_predicted_label
 from rocpr._io.source import Source
 
 _INDEX_NAME = re.compile(
@@ -18,6 +19,8 @@ _INDEX_NAME = re.compile(
 )
 _BATCH_CELLS = 1 << 19
 _MOST_IDS = 4
+_NEARLY_ALL = 0.95
+"""Enough of the first rows to have all rows read. It is loose, as they may hold more than their share of strays."""
 
 
 def choose_columns(
@@ -65,12 +68,16 @@ def check_for_confidence(source: Source, label: str, scores: Sequence[str]) -> N
             values = values.cast(pl.String).str.strip_chars(" %").str.replace(",", ".")
         elif not values.dtype.is_numeric():
             continue
-        values = values.cast(pl.Float64, strict=False).drop_nans()
-        if (values.is_between(0.5, 1) | values.is_between(50, 100)).all():
-            others = (cells for cells in source.sample() if cells.name not in (label, *scores))
-            refuse_confidence(
-                source, label, score, [cells.name for cells in others if 0 < len(set(_values(cells))) <= 2]
-            )
+        upper = in_upper_half(values.cast(pl.Float64, strict=False).to_numpy())
+        for certainty in (1, 100):
+            if upper[certainty] >= _NEARLY_ALL * upper[0]:
+                others = (cells for cells in source.sample() if cells.name not in (label, *scores))
+                refuse_confidence(source, label, score, certainty, [each.name for each in others if _is_binary(each)])
+
+
+def _is_binary(cells: pl.Series) -> bool:
+    values = _values(cells)
+    return sum(count for _, count in Counter(values).most_common(2)) >= _NEARLY_ALL * len(values) > 0
 
 
 def id_columns(source: Source, taken: Collection[str]) -> list[str]:

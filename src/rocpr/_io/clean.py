@@ -60,7 +60,7 @@ class Cleaner:
         """A piece in the type and spelling of the whole column, given `narrow`'s values for its cells."""
         dtype = self.dtype()
         if dtype not in (pl.String, pl.Categorical):
-            return values.cast(dtype)
+            return widened(values, dtype)
         if not is_text(values):
             values = self._text(cells.alias(""), reader)
         changes = self.changes()
@@ -187,6 +187,11 @@ class Cleaner:
 def is_text(cells: pl.Series) -> bool:
     """Whether a column holds text, however it is stored."""
     return cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def widened(values: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Values in a type that files share. A narrow float goes by its shortest decimal, so that 0.1 ties with 0.1."""
+    return (values.cast(pl.String) if values.dtype.is_float() and values.dtype != dtype else values).cast(dtype)
 
 
 def _by_distinct(cells: pl.Series, refuse: Refuse, clean: Callable[[pl.Series, Refuse], pl.Series]) -> pl.Series:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from statistics import median_high
 from typing import Literal, NamedTuple
 
@@ -70,8 +70,8 @@ def find_layout(rows: Sequence[Row], name: str, has_header: bool | None) -> Layo
         if is_case and remarked:
             return Layout(remarked, first)
         has_header = not is_case
-    if has_header:
-        return Layout(rows[top], top + 1)
+    if has_header:  # numbers that repeat tell no columns apart, so those go by their places
+        return Layout([""] * len(rows[top]) if _numberings(plain[top]) > 1 else rows[top], top + 1)
     return Layout([""] * width, first, (NO_HEADER,))
 
 
@@ -129,13 +129,22 @@ def _is_case(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool | N
     if votes["name"]:
         return None if votes["number"] or votes["text"] > 1 else False
     alike, names = votes["number"] + votes["text"], [cell for cell in row if cell]
+    if _numberings(row) > 1:
+        return None if row[0] else False
     if len(set(names)) < len(names) and alike:
         return True
-    if names == [str(place) for place in range(len(names))]:  # as pandas names columns that have no names
+    if _numberings(row):
         return False if not alike or not row[0] or (votes["odd"] and len(names) > 2) else None
     if alike:
         return True if alike >= 2 * votes["odd"] else None
     return None if len(_at(row, numeric)) == 1 else False
+
+
+def _numberings(row: Row) -> int:
+    """How often a row counts up from 0, if it does nothing else. So pandas names the columns of each unnamed frame."""
+    names = [cell for cell in row if cell]
+    counts_up = all(cell in ("0", str(int(last) + 1)) for last, cell in pairwise(["-1", *names]))
+    return names.count("0") * counts_up
 
 
 def _among_numbers(cell: str, below: Sequence[str]) -> _Vote:

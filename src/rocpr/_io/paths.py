@@ -15,6 +15,8 @@ from rocpr._io.disk import reading
 _UNFINISHED = "_temporary"
 """Where Spark and Hadoop keep the output of tasks that may fail, or be run twice."""
 _MARKER = re.compile(r"_SUCCESS|_(?:common_)?metadata|_(?:started|committed)_\w+|_spark_metadata|.*\.crc")
+_NOT_PARQUET = "only Parquet files are read"
+_HIDDEN = "a name that starts with _ or . is hidden, and read only if you name it"
 _PART = re.compile(r"part[-_.]?\d.*|\d+_\d+(?:_.*)?")
 _TABLES = {
     "Delta": "_delta_log",
@@ -34,9 +36,9 @@ class Found(NamedTuple):
 
 def find(names: Sequence[str]) -> tuple[list[Found], list[str]]:
     """Expand patterns and folders. Gives the files, and notes on any that were passed over."""
-    strays: list[str] = []
+    strays: dict[str, list[str]] = {_NOT_PARQUET: [], _HIDDEN: []}
     found = [each for name in names for each in _expand(name, strays)]
-    notes = [f"Passed over {listing(strays)}: in a folder, only Parquet files are read."] * bool(strays)
+    notes = [f"Passed over {listing(own)}: in a folder, {reason}." for reason, own in strays.items() if own]
     if [each.name for each in found] != [names[0]]:  # one file, named by itself, is taken as meant
         _refuse_tables(found)
         finished = _finished(found, names)
@@ -47,7 +49,7 @@ def find(names: Sequence[str]) -> tuple[list[Found], list[str]]:
     return found, notes
 
 
-def _expand(name: str, strays: list[str]) -> list[Found]:
+def _expand(name: str, strays: dict[str, list[str]]) -> list[Found]:
     if name == "-":
         return [Found(name)]
     if re.match(r"[A-Za-z][\w+.-]+://", name):
@@ -69,12 +71,15 @@ def _expand(name: str, strays: list[str]) -> list[Found]:
     return found
 
 
-def _parts(name: str, strays: list[str]) -> list[Found]:
-    """A folder's Parquet files, whatever they are called. The names of its other files go into `strays`."""
+def _parts(name: str, strays: dict[str, list[str]]) -> list[Found]:
+    """A folder's Parquet files, whatever they are called. The names of the rest go into `strays`, by reason."""
     parts, others = [], []
     with reading(name):
         for path in _walk(Path(name), ()):
-            if _is_parquet(path):
+            if _is_hidden(path):
+                if not _MARKER.fullmatch(path.name) and (path.is_dir() or path.suffix.lower() in (".parquet", ".pq")):
+                    strays[_HIDDEN].append(path.name)
+            elif _is_parquet(path):
                 parts.append(Found(str(path), Path(name)))
             elif path.stat().st_size:  # Hive leaves empty files for tasks that had no rows
                 others.append(path)
@@ -85,18 +90,20 @@ def _parts(name: str, strays: list[str]) -> list[Found]:
             f"{odd[0]} lies among the parts of {name} but is not Parquet, and its rows would be lost. "
             "Name the files with a pattern, or move it away."
         )
-    strays += [path.name for path in others]
+    strays[_NOT_PARQUET] += [path.name for path in others]
     return parts
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Every file that is not hidden, through links too."""
+    """Every file, through links too. A hidden folder comes as itself."""
     if (real := folder.resolve()) in above:
         raise InputError(f"{folder} is a link to a folder that holds it, so its rows would count twice. Remove it.")
     for path in sorted(folder.iterdir()):
-        is_hidden = path.name.startswith((".", "_")) and "=" not in path.name and path.name != _UNFINISHED
-        if not is_hidden:
-            yield from _walk(path, (*above, real)) if path.is_dir() else [path]
+        yield from _walk(path, (*above, real)) if not _is_hidden(path) and path.is_dir() else [path]
+
+
+def _is_hidden(path: Path) -> bool:
+    return path.name.startswith((".", "_")) and "=" not in path.name and path.name != _UNFINISHED
 
 
 def _is_parquet(path: Path) -> bool:

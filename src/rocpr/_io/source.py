@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from rocpr._base.errors import InputError, listing, unknown
-from rocpr._io.clean import Cleaner, is_text
+from rocpr._io.clean import Cleaner, is_text, widened
 from rocpr._io.disk import reading
 from rocpr._io.formats.detect import open_reader
 from rocpr._io.paths import find
@@ -142,7 +142,7 @@ class Source:
         def conformed(piece: pl.DataFrame, reader: Reader) -> pl.DataFrame:
             own = {match_name(cells.name, schema, reader.name): cells for cells in piece}
             nothing = pl.Series().extend_constant(None, piece.height)
-            return pl.DataFrame([own.get(name, nothing).cast(dtype).alias(name) for name, dtype in schema.items()])
+            return pl.DataFrame([widened(own.get(name, nothing), to).alias(name) for name, to in schema.items()])
 
         pieces = (
             piece if len(self.readers) == 1 else conformed(piece, reader)

@@ -5,6 +5,7 @@ totals where the rows around it bear that out.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import groupby, pairwise
 
@@ -13,7 +14,7 @@ from rocpr._io.reader import shown
 
 WORDS = r"(?i)total|totaal|gesamt|summe|ergebnis|[合小総总集][計计]"
 """Text without a match for this holds no totals, except perhaps in its first row or its last few."""
-CLOSING_ROWS = 3
+_CLOSING_ROWS, _SUMMARY_ROWS = 3, 8
 
 _WORD = (
     r"(?:(?:grand|sub|sous)[ -]?)?totals?|totaa?le?|subtotaal|gesamt|(?:gesamt|zwischen|teil)?(?:summe|ergebnis)"
@@ -21,16 +22,20 @@ _WORD = (
 )
 _BARE = re.compile(rf"(?:{_WORD})(?: \(.*\))?:?", re.I)
 _OF_GROUP = re.compile(rf"(?:{_WORD})[ :-]+(?:for |of )?(.{{1,80}}?):?|(.{{1,80}}?)[ :-]{{1,3}}(?:{_WORD}):?", re.I)
-_STATISTIC = re.compile(r"(?i:sum|mean|average|avg|median):?|All")
+_AVERAGE = re.compile(r"(?i:sum|mean|average|avg|median):?|All")
+_STATISTIC = re.compile(
+    rf"{_AVERAGE.pattern}|(?i:(?:min|max)(?:imum)?|q[13]|iqr|overall|count|variance|s[de]|std|std?\.? ?dev)[.:]?"
+)
+"""Those that are no `_AVERAGE` may well be names or codes."""
 
 
 def find_totals(rows: Sequence[Row], columns: Sequence[str], wanted: Collection[str]) -> tuple[int, str] | None:
     """The index of the first row of totals, and the problem. `rows` hold a table's first and last, in order."""
     width = len(columns)
-    ends = {0, *range(len(rows))[-CLOSING_ROWS:]}
+    ends = {0, *range(len(rows))[-_CLOSING_ROWS:]}
     marks: dict[tuple[int, str], list[int]] = {}
     for index, row in enumerate(rows):
-        if index in ends or re.search(WORDS, " ".join(row)):
+        if index == 0 or index >= len(rows) - _SUMMARY_ROWS or re.search(WORDS, " ".join(row)):
             for place, cell in enumerate(map(str.strip, row[:width])):
                 is_statistic = columns[place] not in wanted and _STATISTIC.fullmatch(cell)
                 if is_statistic or _BARE.fullmatch(cell) or _OF_GROUP.fullmatch(cell):
@@ -62,12 +67,23 @@ class _Table:
         """Whether the rows that have this cell are totals, rather than cases with such a value."""
         if any(later == earlier + 1 for earlier, later in pairwise(indexes)):
             return False
+        is_at_end = len(indexes) == 1 and indexes[0] in ends
         if _STATISTIC.fullmatch(cell):
-            return indexes[0] in ends and sum(row[place] == cell for row in self.rows) == 1
-        if all(map(self.has_gap, indexes)) or all(map(self.adds_up, indexes)):
+            column = Counter(row[place] for row in self.rows)
+            is_numbered = any(each in column for each in ("Q2", "q2", "Q4", "q4"))  # questions, or quarters of a year
+            words = [row[place] for row in self.rows[-_SUMMARY_ROWS:] if _STATISTIC.fullmatch(row[place])]
+            words = [each for each in words if column[each] == 1 and not (is_numbered and each[0] in "Qq")]
+            if is_at_end and column[cell] == 1 and _AVERAGE.fullmatch(cell):
+                return True
+            return cell in words and (len(words) > 1 or self.adds_up(indexes[0]) or self._is_among_ids(place, cell))
+        if all(map(self.adds_up, indexes)):
             return True
+        has_gaps = all(map(self.has_gap, indexes))
         if _BARE.fullmatch(cell):
-            return (len(indexes) == 1 and indexes[0] in ends) or self._lie_between_groups(place, indexes)
+            is_a_word = cell == "total" and len(indexes) == 1
+            return has_gaps or is_at_end or (not is_a_word and self._lie_between_groups(place, indexes))
+        if indexes == [len(self.rows) - 1] and (has_gaps or self._is_among_ids(place, cell)):
+            return True
         group = "".join(filter(None, next(_OF_GROUP.finditer(cell)).groups()))
         return all(any(group in row for step in (-1, 1) for row in self._run(index, step)) for index in indexes)
 
@@ -93,6 +109,11 @@ class _Table:
         while 0 <= (index := index + step) < len(self.rows) and index not in self.marked:
             run.append(self.rows[index])
         return run
+
+    def _is_among_ids(self, place: int, cell: str) -> bool:
+        """Whether the cell is a mere word, in a column where each case has a number or a numbered code of its own."""
+        ids = {row[place] for row in self.cases if re.search(r"\d", row[place])}
+        return len(ids) == len(self.cases) > 1 and not re.search(r"\d", cell)
 
     def _lie_between_groups(self, place: int, indexes: Sequence[int]) -> bool:
         """Whether the column holds ids, or groups that keep together, and these rows split none of them."""

@@ -327,7 +327,11 @@ class Delimited(Reader):
 
     @cached_property
     def _row_pattern(self) -> str:
-        return quoting.row_pattern(self._separator, len(self.columns), numeric_places(self._sample))
+        numeric = {
+            place: [cell for cell in self._cells(self.columns[place]) if cell not in MISSING]
+            for place in numeric_places([row[: min(len(self.columns), quoting.CELLS_JUDGED)] for row in self._sample])
+        }
+        return quoting.row_pattern(self._separator, len(self.columns), numeric)
 
     def _check_fields(self, row: Row, number: int) -> None:
         width = len(self.columns)

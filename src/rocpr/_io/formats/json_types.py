@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from typing import Any
 
 import polars as pl
 
@@ -44,7 +43,7 @@ def joined(one: JsonType, other: JsonType) -> JsonType:
     return wider if wider in ("float", "long") else "mixed"
 
 
-def as_column(key: str, records: Sequence[Mapping[str, Any]], kind: JsonType, flat: bool) -> pl.Series:
+def as_column(key: str, records: Sequence[Mapping[str, object]], kind: JsonType, flat: bool) -> pl.Series:
     """One key's values. Where no one type holds them, or they are nested and must be `flat`, they are JSON text."""
     values = [record.get(key) for record in records]
     dtype = None if flat and isinstance(kind, list | dict) else _dtype(kind)

@@ -1,8 +1,8 @@
 """Quotes in delimited text: Spark's way of escaping them, and stray ones that swallow rows."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 _DOUBLED = r'"[^"]*+(?:""[^"]*+)*+"'
 _ESCAPED = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _LINES_JUDGED = 200
-_CELLS_JUDGED = 40
+CELLS_JUDGED = 40
 
 
 def escapes_with_backslashes(blocks: Iterable[bytes], separator: str) -> bool:
@@ -43,17 +43,25 @@ def without_padding(text: str, separator: str) -> str:
     return re.sub(rf"(?<![^{re.escape(separator)}\r\n]) *+({_DOUBLED}) *", r"\1", text)
 
 
-def row_pattern(separator: str, width: int, numeric: Collection[int]) -> str:
-    """What a line starts with if, stray quotes aside, it is a row: its cells, with no words in the `numeric` places."""
+def row_pattern(separator: str, width: int, numeric: Mapping[int, Sequence[str]]) -> str:
+    """What a line starts with if, stray quotes aside, it is a row, given the first values in each `numeric` place."""
     between = f"\\x{ord(separator):02x}"
-    digits = rf"[^{between}a-zA-Z]*"
-    number = rf'(?:"[^"a-zA-Z]*"|{digits}(?:(?i:e|inf|infinity|nan?|n/a|null|none|n){digits})?)'
-    text = rf'(?:"[^"]*(?:""[^"]*)*"|[^{between}]*)'
-    cells = (number if place in numeric else text for place in range(min(width, _CELLS_JUDGED)))
+    word = rf"[^{between}a-zA-Z]*(?i:e|inf|infinity|nan?|n/a|null|none|n)[^{between}a-zA-Z]*"
+
+    def cell(values: Sequence[str] | None) -> str:
+        if values is None:
+            return rf'(?:"[^"]*(?:""[^"]*)*"|[^{between}]*)'
+        quoted, plain, seen = '[^"a-zA-Z]*', f"[^{between}a-zA-Z]*", set(values)
+        # Single digits, such as labels, stay those that they are, unless their column is in order.
+        if seen <= set("0123456789") and len(list(groupby(values))) > len(seen):
+            quoted = plain = rf'[ "\r]*[01{"".join(sorted(seen))}.]?[ "\r]*'
+        return rf'(?:"{quoted}"|{plain}|{word})'
+
+    cells = (cell(numeric.get(place)) for place in range(min(width, CELLS_JUDGED)))
     return (
         "^"
         + (between + "+" * (separator == " ")).join(cells)
-        + (rf"[{between}\s]*$" if width <= _CELLS_JUDGED else between)
+        + (rf"[{between}\s]*$" if width <= CELLS_JUDGED else between)
     )
 
 

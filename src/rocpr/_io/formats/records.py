@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import polars as pl
 
@@ -27,7 +26,7 @@ _STRING_OR_CONSTANT = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|NaN|Infinity')
 _OPENING = re.compile(r"\s*\[\s*(?P<end>\]\s*\Z)?")
 _BETWEEN = re.compile(r"\s*(?:,\s*|(?P<end>\]\s*\Z))")
 
-Record = dict[str, Any]
+Record = dict[str, object]
 
 
 class _Records(Reader):
@@ -192,7 +191,7 @@ def _strict(text: str) -> str:
     return _STRING_OR_CONSTANT.sub(lambda found: {"NaN": "null", "Infinity": "1e999"}.get(found[0], found[0]), text)
 
 
-def _parse(text: bytes, name: str, line: int) -> Any:
+def _parse(text: bytes, name: str, line: int) -> object:
     with _as_json(name, line):
         return _DECODER.decode(text.decode().rstrip())
 

@@ -25,9 +25,9 @@ class Dataset(Reader):
         _, about = self._read(metadataonly=True)
         self.columns = column_names(about.column_names, self.name)
         self._rows: int | None = about.number_rows
-        self._value_labels: dict[str, dict[Any, str]] = about.variable_value_labels
+        self._value_labels: dict[str, dict[object, str]] = about.variable_value_labels
         self._singles = {name for name, kind in about.readstat_variable_types.items() if kind == "float"}
-        self._label_names: dict[str, dict[Any, Any]] = {}
+        self._label_names: dict[str, dict[object, object]] = {}
         if form == "xpt":
             self._rows = _rows_in_transport(file, sum(about.variable_storage_width.values()))
         if (form == "por" and b"Z" not in file.tail(4)) or (form == "dta" and not _has_stata_ending(file)):
@@ -56,7 +56,7 @@ class Dataset(Reader):
     def estimated_rows(self) -> int:
         return self.file.size() // (8 * len(self.columns)) if self._rows is None else self._rows
 
-    def _column(self, name: str, values: Any, kind: Kind) -> pl.Series:
+    def _column(self, name: str, values: Sequence[object], kind: Kind) -> pl.Series:
         cells = pl.Series(name, values, strict=False)
         if cells.dtype.is_float():
             # pyreadstat widens Stata's floats, whose 0.7 would then lie below a threshold of 0.7.
