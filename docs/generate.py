@@ -16,16 +16,12 @@ from rocpr.measures import MEASURES
 MADE_BY = "<!-- Written by docs/generate.py. Change the code, then run: make docs -->"
 CLASSES = ("Evaluation", "Comparison", "Groups", "Folds", "MeanOfFolds", "Multiclass", "Accumulator", "OperatingPoint")
 INTERNAL = {
-    "estimand",
-    "ledger_blocks",
-    "options_of",
     "blocks",
     "checked",
     "counts_at",
-    "figure",
-    "ledger",
+    "ask",
+    "tables",
     "of",
-    "slice_blocks",
     "warn_if_doubtful",
 }
 INTERNAL_OPTIONS = {"inputs", "locate", "origin", "self"}

@@ -8,6 +8,7 @@ from ._base.types import Difference as Difference
 from ._base.types import Estimate as Estimate
 from ._inference.planning import power as power
 from ._inference.planning import sample_size as sample_size
+from ._io.fit import fit_file as fit_file
 from ._io.results import compare_file as compare_file
 from ._io.results import evaluate_file as evaluate_file
 from ._io.results import read_grid as read_grid
@@ -44,4 +45,3 @@ from ._table.points import OperatingPoint as OperatingPoint
 from ._table.points import confusion as confusion
 from ._thresholds.choice import Choice as Choice
 from ._thresholds.outlook import Outlook as Outlook
-from ._io.fit import fit_file as fit_file

@@ -111,8 +111,8 @@ class TextTable(NamedTuple):
         def line(cells: Sequence[str], scope: str) -> str:
             def cell(k: int, text: str) -> str:
                 tag, role = ("td", "") if k and scope == "row" else ("th", f' scope="{scope}"')
-                side = "left" if k < self.left else "right"
-                return f'<{tag}{role} style="text-align:{side}">{escape(printable(text))}</{tag}>'
+                side = ' style="text-align:left"' * (k < self.left)  # notebooks and the report align the rest right
+                return f"<{tag}{role}{side}>{escape(printable(text))}</{tag}>"
 
             return f"<tr>{''.join(cell(*each) for each in enumerate(cells))}</tr>"
 

@@ -53,17 +53,16 @@ def shrunk_variance(metric: Metric, value: Numbers, parts: Masses, sizes: Masses
             (size * part + PRIOR_ROWS * per_row / size) / (size + PRIOR_ROWS)
             for part, size in zip(parts, sizes, strict=True)
         ]
-        return shrunk[0] + shrunk[1]
+        return np.asarray(shrunk[0] + shrunk[1])
     size = sizes[0] if metric.reach == (1, 1) else rows_behind(metric, sizes)
     observed, trust = parts[0] + parts[1], PRIOR_ROWS / (size + PRIOR_ROWS)
     # Near no skill the binomial variance is far too large, so its pull is limited.
-    return (1 - trust) * observed + trust * np.minimum(binomial / size, _MOST_PULL * observed)
+    return np.asarray((1 - trust) * observed + trust * np.minimum(binomial / size, _MOST_PULL * observed))
 
 
 def rows_behind(metric: Metric, sizes: Masses) -> Numbers:
-    if metric.kind == "row mean":
-        return sizes[0] + sizes[1]
-    return np.minimum(sizes[0] * metric.reach[0], sizes[1] * metric.reach[1])
+    rarer = np.minimum(sizes.positive * metric.reach[0], sizes.negative * metric.reach[1])
+    return np.asarray(sum(sizes) if metric.kind == "row mean" else rarer)
 
 
 def zero_variance_interval(value: Numbers, rows: Numbers, level: float, limits: tuple[float, float]) -> Ends:
@@ -87,9 +86,8 @@ def clopper_pearson(share: float, size: float, level: float) -> Ends:
     from scipy.special import betaincinv
 
     part, rest, tail = share * size, (1 - share) * size, (1 - level) / 2
-    return betaincinv(part, rest + 1, tail) if share > 0 else 0.0, betaincinv(
-        part + 1, rest, 1 - tail
-    ) if share < 1 else 1.0
+    low = float(betaincinv(part, rest + 1, tail)) if share > 0 else 0.0
+    return low, float(betaincinv(part + 1, rest, 1 - tail)) if share < 1 else 1.0
 
 
 def percentiles(draws: FloatArray, shares: list[float]) -> Ends:

@@ -171,14 +171,19 @@ class Dropped(NamedTuple):
         both = {name: own.plus(theirs[name]) if name in theirs else own for name, own in self.scores.items()}
         return Dropped({**theirs, **both}, self.labels.plus(other.labels))
 
+    def unscored(self, name: str) -> float:
+        """The share of the labelled rows, at the least, that lack this model's score."""
+        own = self.scores.get(name) if len(self.scores) != 1 else next(iter(self.scores.values()))
+        labelled = float(self.labels.sums[:2].sum())
+        return 1 - float(own.sums[:2].sum()) / labelled if own and labelled else 0.0
+
     def cautions(self) -> tuple[Caution, ...]:
         """One, if most rows lack a score, or if the dropped rows are unlike the kept ones."""
-        labelled = self.labels.sums[:2].sum()
-        for name, retention in self.scores.items():
-            if 2 * (scored := retention.sums[:2].sum()) < labelled:
+        for name in self.scores:
+            if (unscored := self.unscored(name)) > 0.5:
                 return (
                     Caution(
-                        f"{name!r} has no value in {percent(1 - scored / labelled)} of the rows or more, so these "
+                        f"{name!r} has no value in {percent(unscored)} of the rows or more, so these "
                         "figures are of a small part. Fill in the missing values, or give only the rows that it is for."
                     ),
                 )

@@ -160,7 +160,12 @@ def _compare_dropped(
             name: (is_labelled & (False if column.missing is None else column.missing))[~rows.source.kept]
             for name, column in scores.items()
         }
-        rows.source.gaps = Gaps((is_counted & ~kept)[~rows.source.kept], is_unscored)
+        shares = None
+        if factors := [np.nan_to_num(each.values.astype(float)) for each in (counts, weights) if each]:
+            with np.errstate(all="ignore"):
+                mass = np.prod([each / each.max() for each in factors], axis=0)
+                shares = mass[~rows.source.kept] / mass[rows.source.kept].sum()
+        rows.source.gaps = Gaps((is_counted & ~kept)[~rows.source.kept], is_unscored, shares)
     if (cautions := () if partial else rows.source.retention.cautions()) or partial or not keys:
         return cautions
     named = np.logical_and.reduce([is_counted, *(~key.missing for key in keys if key.missing is not None)]).nonzero()[0]

@@ -26,6 +26,8 @@ class Gaps(NamedTuple):
     """Whether it lacks a value, rather than having a weight or count of zero."""
     is_unscored: Mapping[str, BoolArray]
     """For each model: whether it lacks that model's score, although it has a label."""
+    masses: FloatArray | None = None
+    """With weights or counts: its mass, as a share of that of the rows that are kept."""
 
 
 @dataclass(slots=True)

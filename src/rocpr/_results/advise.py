@@ -69,7 +69,8 @@ class Chooser:
             is_by_row = not all(isinstance(price, Real) for price in self.prices.values())
             if is_by_row and ev.sample.require_rows("a cost for each row")[1].source.part_of is not None:
                 raise InputError(
-                    "costs from a column go with one threshold for all rows. Give a number, or do not slice."
+                    "costs from a column go with one threshold for all rows. "
+                    f"Give a number, or leave out {option('by')}."
                 )
             return costs.cheapest(ev.sample, self.prices, None, self.locate, **self.limits)
         if (lowest := goal.get("minimize")) is not None:

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rocpr._base.display import Block, TextTable, as_markdown, printable
+from rocpr._base.display import Block, TextTable, as_markdown, percent, printable
 from rocpr._base.errors import InputError, cautions, listing, option, plural, unknown
 from rocpr._base.types import IntArray, jsonable
 from rocpr._inputs.masses import check_share
@@ -288,14 +288,18 @@ def _unscored(
 
     One of many `slices` may have more than its share by chance, which is allowed for.
     """
-    if (rows := models[0].checked_rows()) is None or (gaps := rows.source.gaps) is None:
-        return []
-    kept, gone = part or (slice(None), slice(None))
-    new, *baseline = (gaps.is_unscored[each.name][gone] for each in models)
-    lacking = int(np.count_nonzero(new & ~baseline[0] if baseline else new))
-    scored = lacking + len(rows.is_positive[kept])
-    chance = math.sqrt(2 * MOST_UNSCORED * scored * math.log(1000 * slices)) if slices else 0
-    if lacking <= MOST_UNSCORED * scored + chance:
-        return []
-    which = f"that {models[1].name!r} scores" if baseline else "that have a label"
-    return [Verdict(False, f"{models[0].name!r} has no score in {lacking:,} of the {scored:,} rows {which}", _DROPPED)]
+    share, rows, said = models[0].unscored, models[0].checked_rows(), ""
+    if rows is not None and (gaps := rows.source.gaps) is not None:
+        kept, gone = part or (slice(None), slice(None))
+        new, *baseline = (gaps.is_unscored[each.name][gone] for each in models)
+        is_lacking = new & ~baseline[0] if baseline else new
+        scored = (lacking := int(np.count_nonzero(is_lacking))) + len(rows.is_positive[kept])
+        chance = math.sqrt(2 * MOST_UNSCORED * scored * math.log(1000 * slices)) if slices else 0
+        if lacking > MOST_UNSCORED * scored + chance:
+            said = f"{lacking:,} of the {scored:,} rows"
+        elif gaps.masses is not None and part is None:
+            share = (mass := float(gaps.masses[is_lacking].sum())) / (1 + mass)
+    if not said and share > MOST_UNSCORED:
+        said = f"{percent(share)}{'' if rows is None else ', by weight or count,'} of the rows"
+    which = f"that {models[1].name!r} scores" if len(models) > 1 else "that have a label"
+    return [Verdict(False, f"{models[0].name!r} has no score in {said} {which}", _DROPPED)] if said else []

@@ -34,6 +34,8 @@ class Core:
     dropped: int = 0
     """How many rows were left out for a missing value."""
     notes: tuple[str, ...] = ()
+    unscored: float = 0.0
+    """Where only counts were kept: the share of the labelled rows that had no score."""
 
     @property
     def count_table(self) -> Table:

@@ -104,7 +104,7 @@ def _mean_recall(p: Predictions, *, is_geometric: bool) -> FloatArray:
     recalls = p.recalls[p.actual > 0]
     moves = (p.is_right - p.recalls[p.truth]) / p.actual[p.truth] / len(recalls)
     if not is_geometric:
-        return recalls.mean() + moves
+        return np.asarray(recalls.mean() + moves)
     return np.exp(np.log(recalls).mean()) * (1 + moves / p.recalls[p.truth]) if recalls.all() else 0 * moves
 
 
@@ -128,7 +128,7 @@ def _agreement(p: Predictions, *, is_correlation: bool) -> FloatArray:
 def _mutual_information(p: Predictions) -> FloatArray:
     _, cells = np.unique(p.truth * len(p.actual) + p.predicted, return_inverse=True)
     together = (np.bincount(cells, p.masses) / p.masses.sum())[cells]
-    return np.log2(together / (p.actual[p.truth] * p.called[p.predicted]))
+    return np.asarray(np.log2(together / (p.actual[p.truth] * p.called[p.predicted])))
 
 
 def _entropy(p: Predictions) -> float:
@@ -196,7 +196,7 @@ def by_row(data: ClassRows, name: str, threshold: Threshold | None) -> FloatArra
         is_right = np.all([a == b for a, b in zip(data.truth, _flagged(data, threshold), strict=True)], axis=0)
         return (is_right if name == "accuracy" else ~is_right).astype(float)  # type: ignore[no-any-return]
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.round(_FORMULAS[name].by_row(Predictions(data)), 14)  # type: ignore[no-any-return]
+        return np.round(_FORMULAS[name].by_row(Predictions(data)), 14)
 
 
 def sample(data: ClassRows, name: str, values: FloatArray) -> ScoredSample:
@@ -213,9 +213,9 @@ def _flagged(data: ClassRows, threshold: Threshold | None) -> list[BoolArray]:
 
 def _mean(table: Table) -> Numbers:
     def added(chunk: Chunk) -> Numbers:
-        return ((chunk.positive + chunk.negative).T * chunk.scores).sum(axis=-1)
+        return np.asarray(((chunk.positive + chunk.negative).T * chunk.scores).sum(axis=-1))
 
-    return table.sum(added) / (table.totals.positive + table.totals.negative)
+    return np.asarray(table.sum(added) / sum(table.totals))
 
 
 def _of_mean(table: Table) -> Influence:

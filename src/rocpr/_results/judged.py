@@ -90,6 +90,7 @@ class Judged(Result):
     rows: int
     dropped: int
     notes: tuple[str, ...]
+    unscored = 0.0
     has_classes = False
     class_count = 0
     """With classes: how many are not `undefined`."""

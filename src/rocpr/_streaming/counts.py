@@ -48,7 +48,11 @@ def evaluations_of(tables: Mapping[str, Table], metadata: BatchMetadata, notes: 
     evaluations = []
     for name, table in tables.items():
         kind, title = (ApproximateEvaluation, f"{name} (approximate)") if name in binned else (Evaluation, name)
-        ev = kind(title, ScoredSample(table, name=title), metadata.classes, metadata.rows, metadata.dropped, notes)
+        sample, unscored = (
+            ScoredSample(table, name=title),
+            metadata.retention.unscored(name) if metadata.retention else 0.0,
+        )
+        ev = kind(title, sample, metadata.classes, metadata.rows, metadata.dropped, notes, unscored)
         may_be_labels = isinstance(table, StoredTable) and len(table) == 2
         looked_at = replace(ev, sample=ScoredSample(table.in_memory("a look at two scores"))) if may_be_labels else ev
         looked_at.warn_if_doubtful()

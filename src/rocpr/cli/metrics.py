@@ -43,8 +43,8 @@ class Metrics:
     def keywords(
         self, models: Iterable[str], method: "Method | None", level: float, resamples: int | None, seed: int
     ) -> "EstimateKeywords":
-        keywords: EstimateKeywords = {**self.params(models), "method": method, "level": level, "seed": seed}
-        return keywords if resamples is None else keywords | {"resamples": resamples}
+        how = {"method": method, "level": level, "seed": seed} | ({} if resamples is None else {"resamples": resamples})
+        return cast("EstimateKeywords", {**self.params(models), **how})
 
 
 NO_METRICS = Metrics()
