@@ -14,7 +14,17 @@ from rocpr._metrics.registry import METRICS
 from rocpr.measures import MEASURES
 
 MADE_BY = "<!-- Written by docs/generate.py. Change the code, then run: make docs -->"
-CLASSES = ("Evaluation", "Comparison", "Groups", "Folds", "MeanOfFolds", "Multiclass", "Accumulator", "OperatingPoint")
+CLASSES = (
+    "Evaluation",
+    "Comparison",
+    "Groups",
+    "Folds",
+    "MeanOfFolds",
+    "Multiclass",
+    "Check",
+    "Accumulator",
+    "OperatingPoint",
+)
 INTERNAL = {
     "blocks",
     "checked",
@@ -24,6 +34,7 @@ INTERNAL = {
     "of",
     "warn_if_doubtful",
 }
+EVERYWHERE = ("estimates", "metrics")
 INTERNAL_OPTIONS = {"inputs", "locate", "origin", "self"}
 
 
@@ -89,7 +100,7 @@ def functions(module):
 def members(kind):
     own = {name: None for base in kind.__mro__[::-1] if base.__module__.startswith("rocpr") for name in vars(base)}
     described = (name for name in own if not name.startswith("_") and name not in INTERNAL)
-    return [name for name in described if not isinstance(getattr(kind, name), int | tuple | type(None))]
+    return [name for name in described if not isinstance(getattr(kind, name), int | float | str | tuple | type(None))]
 
 
 def api():
@@ -99,10 +110,13 @@ def api():
         "this page or in the manual are internal, and may change.",
         "## Functions",
         listed(rocpr, "rocpr.", functions(rocpr)),
+        "## Every result",
+        listed(rocpr.Evaluation, ".", EVERYWHERE),
     ]
     for name in CLASSES:
         kind = getattr(rocpr, name)
         own = [member for member in members(kind) if name != "Folds" or not hasattr(rocpr.Groups, member)]
+        own = [member for member in own if member not in EVERYWHERE]
         parts += [f"## {name}", prose(kind, 2), listed(kind, ".", own)]
     for name in ("plot", "report", "sklearn", "spark"):
         module = getattr(rocpr, name)

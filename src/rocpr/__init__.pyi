@@ -8,9 +8,12 @@ from ._base.types import Difference as Difference
 from ._base.types import Estimate as Estimate
 from ._inference.planning import power as power
 from ._inference.planning import sample_size as sample_size
+from ._io.curves import curve_frames as curve_frames
 from ._io.fit import fit_file as fit_file
 from ._io.results import compare_file as compare_file
+from ._io.results import count_file as count_file
 from ._io.results import evaluate_file as evaluate_file
+from ._io.results import flag_file as flag_file
 from ._io.results import read_grid as read_grid
 from ._kernels.ordering import warm_up as warm_up
 from ._kernels.threads import set_threads as set_threads

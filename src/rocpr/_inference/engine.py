@@ -119,6 +119,8 @@ def or_reason(estimand: Estimand, options: IntervalOptions) -> Estimate:
     value = estimand.value()
     if reason := estimand.too_few() or ("it is undefined" if math.isnan(value) else None):
         return Estimate.without_interval(value, options.level, reason)
+    if math.isinf(value):
+        return replace(Estimate.without_interval(value, options.level, "it is infinite"), se=0.0)
     return estimate(estimand, options)
 
 

@@ -11,31 +11,28 @@ from rocpr._base.types import Threshold
 from rocpr._inputs.columns import read_numbers
 from rocpr._io.request import Request
 from rocpr._io.write import JSON_SUFFIXES, write_frames, write_records
-from rocpr._results.evaluation import Evaluation
 from rocpr._table.points import flags
 
 _CELLS_AT_ONCE = 1 << 18
 _FEWEST_ROWS = 1 << 6
 
 
-def write_flagged(request: Request, thresholds: Mapping[Evaluation, Threshold], column: str, output: Path) -> None:
-    """Every row with a score is judged, whether or not it helped to choose the threshold."""
+def write_flagged(request: Request, thresholds: Mapping[str, Threshold], column: str, output: Path) -> None:
+    """See `rocpr.flag_file`. `thresholds` go by the score columns' own names."""
     source, suffix = request.source, output.suffix.lower()
     is_flat = suffix in (".csv", ".tsv")
     known = source.stored_schema(flat=is_flat)
-    names = {ev: column if len(thresholds) == 1 else f"{column}_{ev.name}" for ev in thresholds}
+    names = {score: column if len(thresholds) == 1 else f"{column}_{score}" for score in thresholds}
     if taken := [name for name in names.values() if name in known]:
         raise InputError(f"{source.name} already has a column {taken[0]!r}. Name another with {option('flag_column')}.")
     rows = max(_CELLS_AT_ONCE // len(known), _FEWEST_ROWS)
 
-    def flag(ev: Evaluation, scores: pl.Series) -> pl.Series:
-        read = read_numbers(scores, ev.name)
-        found = pl.Series(
-            names[ev], flags(read.values, thresholds[ev], ev.count_table.weighting.lower_is_positive), pl.UInt8
-        )
+    def flag(score: str, scores: pl.Series) -> pl.Series:
+        read, is_lower = read_numbers(scores, score), request.lower_is_positive or score in request.turned
+        found = pl.Series(names[score], flags(read.values, thresholds[score], is_lower), pl.UInt8)
         return found if read.missing is None else found.scatter(read.missing.nonzero()[0], None)
 
-    added = ([flag(ev, scores[ev.name]) for ev in thresholds] for scores in request.score_batches(rows))
+    added = ([flag(score, scores[score]) for score in thresholds] for scores in request.score_batches(rows))
     if suffix in JSON_SUFFIXES:
         write_records(_extended(source.records(rows), added), output, inputs=source.paths)
     else:

@@ -63,8 +63,13 @@ class Request(FileOptions):
             frame = self.read(columns.wanted)
         rows = self._prepare(frame, columns, **how)
         rows.source.notes = (*columns.notes, *rows.source.notes)
-        turned = self.lower_is_positive_for
-        return rows.turned_for([source.resolve(name) for name in ([turned] if isinstance(turned, str) else turned)])
+        return rows.turned_for(self.turned)
+
+    @cached
+    def turned(self) -> list[str]:
+        """The columns in `lower_is_positive_for`."""
+        named = self.lower_is_positive_for
+        return [self.source.resolve(name) for name in ([named] if isinstance(named, str) else named)]
 
     def read(self, wanted: dict[str, Kind]) -> pl.DataFrame:
         """Every row of these columns, of which there must be some."""

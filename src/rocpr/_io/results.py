@@ -1,21 +1,26 @@
 """The public functions that take files."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from rocpr._base import forks
-from rocpr._base.errors import InputError, listing, option, unexpected
+from rocpr._base.errors import InputError, listing, option, plural, unexpected
+from rocpr._base.outputs import check_output
+from rocpr._base.types import Threshold
 from rocpr._inputs.rows import Rows
 from rocpr._io.elsewhere import in_new_process
 from rocpr._io.options import Paths
 from rocpr._io.request import Request
+from rocpr._render.printout import Printout, Record
 from rocpr._results.evaluation import Evaluation
 from rocpr._results.grid import OneModel, ResultGrid
 from rocpr._results.judged import Judged
-from rocpr._streaming.sizes import watching
+from rocpr._streaming.sizes import parse_size, watching
+from rocpr._table.points import check_threshold
 
 if TYPE_CHECKING:
     from rocpr._results.build import Layout
@@ -73,6 +78,67 @@ def compare_file(
     request = _request(paths, scores, {"label": label, **options})
     with watching(request.memory):
         return Comparison(grid_of(request, paired=True).members)
+
+
+def flag_file(
+    paths: Paths,
+    output: str | PathLike[str],
+    thresholds: Mapping[str, Threshold],
+    *,
+    column: str = "flagged",
+    **options: Any,
+) -> None:
+    """Write a file's rows again, with a `column` that says which are flagged, as `rocpr threshold -o` does.
+
+    `thresholds` maps each column of scores to its own. Every row with a score is judged, whether or not it has a
+    label. Takes the options of `evaluate_file`.
+    """
+    from rocpr._io.flagged import write_flagged
+
+    request = _request(paths, list(thresholds), options)
+    check_output(output, inputs=request.source.paths)
+    own = {request.source.resolve(name): check_threshold(each) for name, each in thresholds.items()}
+    write_flagged(request, own, column, Path(output))
+
+
+def count_file(
+    paths: Paths,
+    output: str | PathLike[str],
+    *,
+    scores: str | Sequence[str] = (),
+    approximate: int | str | None = None,
+    **options: Any,
+) -> Printout:
+    """Save the counts at each score, or add up saved counts, as `rocpr count` does. Gives what that prints.
+
+    `approximate`, such as "16MB", keeps each model within that size. Takes the options of `evaluate_file`.
+    """
+    from rocpr._streaming import saved
+    from rocpr._streaming.binned_store import BinnedStore
+
+    request = _request(paths, scores, options)
+    if request.prevalence is not None:
+        raise InputError(f"counts are saved as they were observed. Give {option('prevalence')} where they are read.")
+    if request.cluster is not None or request.by or request.folds or request.score_prefix:
+        raise InputError(
+            f"counts cannot tell which rows belong together. Use {option('cluster')}, slices, folds and classes on the "
+            "rows themselves."
+        )
+    size = None if approximate is None else parse_size(approximate, "approximate")
+    check_output(output, inputs=request.source.paths, suffixes=[saved.SUFFIX])
+    counted, notes = request.counted(size)
+    saved.write(counted, output, inputs=request.source.paths)
+    metadata, binned = counted.metadata, {name: isinstance(each, BinnedStore) for name, each in counted.stores.items()}
+    notes += metadata.notes()
+    notes += ["These counts lack a class, so they can be evaluated only together with others."] * (
+        0 in metadata.observations
+    )
+    record: Record = {"output": str(output), "rows": metadata.rows, "dropped": metadata.dropped}
+    record |= {"positive_label": metadata.labels.positive, "observations": metadata.observations._asdict()}
+    record["models"] = [{"name": name, "approximate": is_binned} for name, is_binned in binned.items()]
+    names = listing([repr(name) + " (approximate)" * is_binned for name, is_binned in binned.items()])
+    rows = "{}, {:,} positive and {:,} negative".format(plural(metadata.rows, "row"), *metadata.observations)
+    return Printout(lambda: [f"Saved the counts of {names} to {output}: {rows}."], lambda: record, notes)
 
 
 def grid_of(request: Request, *, paired: bool = False, pooled: bool = True) -> ResultGrid[Judged]:

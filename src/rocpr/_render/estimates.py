@@ -123,8 +123,8 @@ class Estimates:
             "no_positives": is_undefined & (self.column("positives") == 0),
             "no_negatives": is_undefined & (self.column("negatives") == 0),
             "undefined": is_undefined,
-            "too_few": np.isnan(self.column("low", metric)),
             "no_variation": self.column("se", metric) == 0,
+            "too_few": np.isnan(self.column("low", metric)),
         }
         return list(np.array([*faults, None], object)[np.select(list(faults.values()), range(5), 5)])
 

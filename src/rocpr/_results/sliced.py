@@ -99,8 +99,11 @@ class Sliced(Mapping[Any, Member], Result, Generic[Member]):
         return tabulate("group", self, asked, options, self._overall)
 
     def tables(self, asked: Sequence[Asked], options: IntervalOptions) -> Iterator[Estimates]:
-        yield tabulate("model", {self.name: self.whole}, asked, options)
-        yield self.tabulated(asked, options)
+        is_plain = (whole := self.whole).pooled is whole  # a mean of folds has no rows by class
+        yield from whole.tables(asked, options) if is_plain else [tabulate("model", {self.name: whole}, asked, options)]
+        yield (table := self.tabulated(asked, options))
+        if self.unfolded is not None and (absent := [key for key in self.slices.names if key not in self]):
+            yield replace(Estimates.blank("group", absent, table.metrics, table.level), within=table.within)
         for key in self.defined if self.overall.has_classes and self.unfolded is None else ():
             _, *by_class = self[key].tables(asked, options)
             yield from (replace(each, within={"model": self.name, "group": key}) for each in by_class)

@@ -1,6 +1,5 @@
 """`rocpr curve`."""
 
-from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 from rocpr._base.display import TextTable, count, number
@@ -12,8 +11,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     import polars as pl
-
-    from rocpr._results.evaluation import Evaluation
 
     Frames = Iterator[pl.DataFrame]
 
@@ -49,15 +46,11 @@ def curve(
     import polars as pl
 
     from rocpr._base.outputs import check_output
-    from rocpr._inputs.slices import label_of
+    from rocpr._io.curves import curve_frames
     from rocpr._io.write import write_frames
 
-    if (x is None) != (y is None) or (kind and x):
-        raise InputError("give either --kind, or both --x and --y.")
     if data.cluster is not None:
         raise InputError("--cluster changes intervals and tests, and a curve's points have none. Leave it out.")
-    if kind == "outroc" and breakdown != NO_BREAKDOWN:
-        raise InputError("an OUTROC table is of all rows and two classes. For slices or classes, use --kind all.")
     if json and output:
         raise InputError("give either --json, which prints, or -o with a .json file.")
     with printer(data.memory) as out:
@@ -65,21 +58,7 @@ def curve(
         if output:
             check_output(output, inputs=request.source.paths)
         out.note((grid := out.read(request)).left_out())
-        tables, worst = [], 0.0
-        for which, ev in grid.curves():
-            # The name is also what tells a reader of the file that the counts were approximate.
-            names = (
-                {"model": ev.name} if ev.count_table.bounds else {name: label_of(each) for name, each in which.items()}
-            )
-            frames, error = _table(ev, kind, x, y, points)
-            worst = max(worst, error)
-            tables.append(({"_SOURCE_": ev.name} if names and kind == "outroc" else names, next(frames), frames))
-        if worst:
-            size = max(first.height for _, first, _ in tables)
-            out.note(
-                [f"Thinned to at most {size:,} points a curve, off by at most {number(min(worst, 1))} of an axis."]
-            )
-        frames = _stacked(tables)
+        frames = curve_frames(grid, kind, x=x, y=y, points=points, note=lambda said: out.note([said]))
         if json:
             out.json({"points": pl.concat(_within(request.memory_bytes, frames)).to_dicts()})
         elif output is None and sys.stdout.isatty():
@@ -89,41 +68,6 @@ def curve(
                 out.note([f"This is part of {plural(height, 'row')} by {table.width} columns. -o writes them all."])
         else:
             write_frames(frames, output, inputs=request.source.paths)
-
-
-def _table(
-    ev: "Evaluation", kind: Kind | None, x: str | None, y: str | None, points: int | None
-) -> "tuple[Frames, float]":
-    """One model's rows, a chunk at a time unless they are few, and how far thinning may put them off."""
-    from rocpr._io import outroc
-    from rocpr._streaming import export
-    from rocpr._table import curves
-    from rocpr.measures import MEASURES
-
-    if kind == "outroc":
-        if points is not None:
-            raise InputError("a thinned OUTROC table would read back as other scores. Leave out --points.")
-        return outroc.frames(ev), 0.0
-    if kind == "all" or (kind is None and x is None):
-        if points is None:
-            return export.table_frames(ev.count_table, list(MEASURES)), 0.0
-        thinned = curves.thin(ev.count_table, curves.ROC_AND_PR, points)
-        return iter([curves.tabulated(ev.count_table, list(MEASURES), thinned)]), thinned.error
-    if points is None and kind != "hull":
-        return export.curve_frames(ev.count_table, *((x, y) if x and y else curves.axes_of(str(kind)))), 0.0
-    traced = ev.curve(kind, x=x, y=y, points=points)
-    return iter([traced.table()]), traced.error
-
-
-def _stacked(tables: "list[tuple[dict[str, str], pl.DataFrame, Frames]]") -> "Frames":
-    """Curves' rows one after another, given each one's names, first frame and other frames."""
-    import polars as pl
-
-    if len({first.dtypes[0] for _, first, _ in tables}) > 1:
-        raise InputError("no one column holds these models' thresholds exactly. Give one --score at a time.")
-    for names, first, others in tables:
-        for frame in chain([first], others):
-            yield frame.select(*(pl.lit(name, pl.String).alias(column) for column, name in names.items()), pl.all())
 
 
 def _within(memory: int, frames: "Frames") -> "Frames":

@@ -39,8 +39,6 @@ def fit(
     """
     from rocpr._io.fit import fit_file
 
-    options = dict(vars(reading))
-    options |= {"weights": options.pop("weight"), "counts": options.pop("count")}
     with printer() as out:
         result = fit_file(
             files,
@@ -56,7 +54,7 @@ def fit(
             name=name,
             keep=keep or (),
             fold_column=fold_column,
-            **options,
+            **reading.keywords(),
         )
         out.note(result.notes)
         if json:

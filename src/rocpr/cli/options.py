@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -54,15 +54,19 @@ class Reading:
     """The encoding of text files, if not UTF-8."""
     header: Header = None
 
-    def request(self, files: list[str], breakdown: "Breakdown | None" = None) -> "Request":
-        from rocpr._io.request import Request
-
+    def keywords(self, breakdown: "Breakdown | None" = None) -> dict[str, Any]:
+        """As the library's file functions take them."""
         in_python = {"weight": "weights", "count": "counts", "score": "scores", "fold": "folds"}
         typed = vars(self) | vars(breakdown or NO_BREAKDOWN)
         given = {in_python.get(name, name): value for name, value in typed.items() if value is not None}
         if given.pop("no_predicted", False) and given.setdefault("predicted", False):
             raise InputError("give either --predicted or --no-predicted.")
-        return Request(files, **given)
+        return given
+
+    def request(self, files: list[str], breakdown: "Breakdown") -> "Request":
+        from rocpr._io.request import Request
+
+        return Request(files, **self.keywords(breakdown))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -110,7 +110,7 @@ def threshold(
         goal, locate = aim.chooser(request).goal, request.source.locate
         result = advise(out.read(request), resamples=resamples, level=level, seed=seed, locate=locate, **goal)
         if output:
-            chosen = {ev: choice.threshold for ev, choice in result.choices.items()}
+            chosen = {ev.name: choice.threshold for ev, choice in result.choices.items()}
             write_flagged(request, chosen, flag_column or "flagged", output)
         out.show(result, json)
 

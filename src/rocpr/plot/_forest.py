@@ -40,6 +40,7 @@ def slices(
     canvas = Canvas(result, ax, look, len(metrics), (3.4 + margin / len(metrics), 0.8 + pitch * len(names)))
     if any(series[name] is not each for name, each in whole.items()):
         canvas.notes.append(f"Of the slices with an interval, at most the {MOST_SHOWN} weakest are shown.")
+    mean = ", mean of folds" * any(each.unfolded is not None for each in ResultGrid.of(result).parts.values())
     for k, (panel, metric) in enumerate(zip(canvas.axes, metrics, strict=True)):
         for place, (name, own) in enumerate(series.items()):
             value, low, high, chance = (own.column(each, k) for each in ("value", "low", "high", "no_skill"))
@@ -54,7 +55,7 @@ def slices(
                 where: dict[str, Any] = {"transform": panel.get_yaxis_transform(), "ha": "center", "va": "center"}
                 panel.text(0.5, row, "undefined: one class", color=GREY, fontsize="small", **where)
         panel.set_yticks(range(len(names)), labels if panel is canvas.axes[0] else [""] * len(names))
-        panel.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{metric.display} ({percent(level)} interval)")
+        panel.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{metric.display}{mean} ({percent(level)} interval)")
         panel.tick_params(axis="y", length=0)
     if any("too_few" in own.reasons(k) for own in series.values() for k in range(len(metrics))):
         canvas.notes.append("A point without a line has too few rows of a class for an interval.")
