@@ -185,6 +185,36 @@ def test_quasi_separation_spares_the_coefficients_that_the_other_rows_settle(opt
     np.testing.assert_allclose(np.delete(figures(found, "se"), 3), figures(rest, "se"), rtol=1e-3 if options else 1e-6)
 
 
+@pytest.mark.parametrize("wild", [1e3, 1e7, 1e10, 1e13])
+@pytest.mark.parametrize("level", ["east", "north"])
+@pytest.mark.parametrize("where", ["overlapping", "separated", "separated, against the slope"])
+def test_a_wild_value_does_not_disturb_a_quasi_separated_fit(where, level, wild):
+    data = markers()
+    apart = data["site"] == level
+    data["ill"] &= ~apart
+    row = (~apart & ~data["ill"] if where == "overlapping" else apart).argmax()
+    data["a"][row] = wild if "against" in where else -wild
+    with pytest.warns(rocpr.DataWarning, match=f"Quasi-separation.* {apart.sum()} rows"):
+        found = fit(data, in_sample=True)
+    rest = ~apart & (np.arange(200) != row)
+    x = matrix(data)[rest][:, [0, 1, 2, 4]]
+    beta, covariance = plain_fit(x, data["ill"][rest], 1)
+    assert np.isnan(figures(found)).nonzero()[0].tolist() == ([0, 3, 4] if level == "east" else [3])
+    np.testing.assert_allclose(figures(found)[1:3], beta[1:3], rtol=1e-7)
+    np.testing.assert_allclose(figures(found, "se")[1:3], np.sqrt(covariance.diagonal()[1:3]), rtol=1e-7)
+    np.testing.assert_allclose(found.scores[rest], expit(x @ beta), rtol=1e-7)
+    assert found.scores[~rest].max() < 1e-5
+
+
+@pytest.mark.parametrize("wild", [1e3, 1e7, 1e10, 1e13])
+def test_a_wild_value_does_not_disturb_perfect_separation(wild):
+    data = markers()
+    data["a"][0] = wild
+    data["ill"] = data["a"] + data["b"] > 0.5
+    with pytest.warns(rocpr.DataWarning, match="Perfect separation"):
+        np.testing.assert_allclose(fit(data, in_sample=True).scores, data["ill"], atol=1e-5)
+
+
 def test_classes_that_meet_at_one_value_are_quasi_separated():
     data = {"ill": [0, 0, 0, 1, 1, 1], "dose": [1, 2, 3, 3, 4, 5]}
     with pytest.warns(rocpr.DataWarning, match="Quasi-separation.* 4 rows"):

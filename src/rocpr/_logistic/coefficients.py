@@ -45,7 +45,7 @@ def estimate(
         reach = stdtrit(freedom, (1 + level) / 2) * errors
         pvalues = 2 * stdtr(freedom, -abs(values / errors))
         columns = np.array([values, errors, pvalues, *np.exp([values, values - reach, values + reach])]).T.tolist()
-    is_unbounded = solver.unbounded(terms.matrix, solution, to_units)
+    is_unbounded = solver.unbounded(solution, to_units)
     reasons = np.where(solution.used, np.where(is_unbounded, "separation", ""), "collinear").tolist()
     return {
         name: Coefficient(undefined=reason) if reason else Coefficient(*row)

@@ -5,12 +5,15 @@ infinity. One more step tells the two apart: if it moves no row's log-odds, the 
 Otherwise a linear programme finds the rows that can be separated (Albert and Anderson 1984), and if there are none,
 further steps finish the fit. With many rows, or a fit to similar rows at hand, a few steps from a cheaper start are
 tried first.
+
+Under separation a flat likelihood proves nothing, as one row with a wild value can hold every step back. So the rows
+that overlap are fitted alone, and the others are sent to their own side along a direction that moves none of those.
 """
 
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.optimize import linprog
 from scipy.special import expit, log_expit
 
@@ -20,10 +23,12 @@ from rocpr._kernels import threads
 
 Separation = Literal["perfect", "quasi"] | None
 
-_NEGLIGIBLE = 1e-7
+_NEGLIGIBLE, _ROUNDING = 1e-7, 1e-11
 _CERTAIN = 12.0
 _FEW_STEPS, _MOST_STEPS = 8, 200
 _SAFE_MOVE = 0.5
+_WILD = 1e3
+"""So many typical deviations from the median that tolerances relative to a value would hide the rest of its row."""
 _FLAT = 1e-10
 """A gain in log-likelihood, for each row, that is too small to go on for."""
 _ROWS_FOR_A_START, _ROWS_IN_CACHE = 100_000, 8192
@@ -32,11 +37,15 @@ _TOO_EXTREME = "the fit does not converge. Look for extreme values or weights, a
 
 class Solution(NamedTuple):
     coefficients: FloatArray
-    """Zero for a column that is not `used`. Under separation, where the search stopped."""
+    """Zero for a column that is not `used`. Under separation, those that fit the other rows."""
     used: BoolArray
     """The columns that are not combinations of earlier ones."""
     separated: BoolArray
     """The rows whose class the columns give away."""
+    free: FloatArray
+    """A column for each direction in which the coefficients can go without moving a row that is not separated."""
+    escape: FloatArray
+    """How far they go in each. Added to `coefficients`, it could round them away."""
 
     def separation(self) -> Separation:
         return "perfect" if self.separated.all() else "quasi" if self.separated.any() else None
@@ -45,6 +54,7 @@ class Solution(NamedTuple):
         """Under separation log-odds are huge, so they are drawn in, or rounding would tie their rows at 1."""
         log_odds = matrix @ self.coefficients
         if self.separated.any():
+            log_odds += _along(matrix, self.free) @ self.escape
             moderate = log_odds.clip(-_CERTAIN, _CERTAIN)
             log_odds = moderate + np.arcsinh(log_odds - moderate)
         return np.asarray(expit(log_odds))
@@ -62,14 +72,40 @@ def solve(matrix: FloatArray, is_positive: BoolArray, masses: FloatArray, near: 
         found = _newton(signed, masses, _climb(signed[some], masses[some]), _FEW_STEPS)
     if found is None:
         start = _climb(signed, masses)
-        if (found := _newton(signed, masses, start, 1)) is None:
-            separated = _separable_rows(signed)
-            found = start if separated.any() else _newton(signed, masses, start, _MOST_STEPS)
+        if (found := _newton(signed, masses, start, 1)) is None and not (separated := _separated_rows(signed)).any():
+            found = _maximum(signed, masses, start)
+    free, escape = np.empty((used.sum(), 0)), np.empty(0)
     if found is None:
+        found, free, escape = _fit_separated(signed, masses, separated)
+    to_all_columns = np.eye(len(used))[:, used]
+    return Solution(to_all_columns @ found, used, separated, to_all_columns @ free, escape)
+
+
+def _fit_separated(
+    signed: FloatArray, masses: FloatArray, separated: BoolArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """A solution's `coefficients`, `free` and `escape`. Refused unless they prove that `separated` is right."""
+    found, (settled, free) = np.zeros(signed.shape[1]), _free_directions(signed[~separated])
+    if settled.any():
+        overlap, overlap_masses = signed[~separated][:, settled], masses[~separated] / masses[~separated].mean()
+        found[settled] = _maximum(overlap, overlap_masses, _climb(overlap, overlap_masses))
+    moves = _along(signed, free)
+    if (moves.any(axis=1) != separated).any():
         raise InputError(_TOO_EXTREME)
-    coefficients = np.zeros(len(used))
-    coefficients[used] = found
-    return Solution(coefficients, used, separated)
+    # A row's side does not depend on its length or mass, so neither may be extreme enough to stall the climb.
+    moves = moves[separated]
+    tamed = moves / (abs(moves).max(axis=1, keepdims=True) / _WILD).clip(1)
+    direction = _climb(tamed, (masses[separated] / masses[separated].mean()).clip(1 / _WILD))
+    if not ((gains := moves @ direction) > 0).all():
+        raise InputError(_TOO_EXTREME)
+    needed = (_CERTAIN - 2 * (signed[separated] @ found).clip(max=0)) / gains
+    return found, free, direction * needed.max(initial=1)
+
+
+def _maximum(signed: FloatArray, masses: FloatArray, start: FloatArray) -> FloatArray:
+    if (found := _newton(signed, masses, start, _MOST_STEPS)) is None:
+        raise InputError(_TOO_EXTREME)
+    return found
 
 
 def _climb(signed: FloatArray, masses: FloatArray) -> FloatArray:
@@ -113,13 +149,28 @@ def partners(matrix: FloatArray, used: BoolArray, column: int) -> list[int]:
     return [int(index) for index in used.nonzero()[0][abs(shares) > 1e-6] if index]
 
 
-def unbounded(matrix: FloatArray, solution: Solution, combinations: FloatArray) -> BoolArray:
+def unbounded(solution: Solution, combinations: FloatArray) -> BoolArray:
     """Which `combinations` of the coefficients the rows that are not separated leave undetermined."""
-    if solution.separated.all() or not solution.separated.any():
-        return np.full(len(combinations), solution.separated.any())
-    free = null_space(_triangle(_unit_rows(matrix[~solution.separated][:, solution.used])), _NEGLIGIBLE)
-    wanted = combinations[:, solution.used]
-    return np.asarray(np.linalg.norm(wanted @ free, axis=1) > 1e-6 * np.linalg.norm(wanted, axis=1))
+    return np.asarray(_along(combinations, solution.free).any(axis=1))
+
+
+def _free_directions(matrix: FloatArray) -> tuple[BoolArray, FloatArray]:
+    """The independent columns, and for each of the others a direction that moves no row."""
+    free = np.eye(matrix.shape[1])
+    if not len(matrix):
+        return np.zeros(len(free), bool), free
+    used, small = independent_columns(matrix), _triangle(_unit_rows(matrix))
+    lengths = np.linalg.norm(small, axis=0)
+    shares = np.linalg.lstsq(small[:, used] / lengths[used], small[:, ~used])[0]
+    shares[abs(shares) < _ROUNDING * lengths[~used]] = 0  # or a wild value would magnify the rounding error
+    free[np.ix_(used, ~used)] = -shares / lengths[used, None]
+    return used, free[:, ~used]
+
+
+def _along(matrix: FloatArray, directions: FloatArray) -> FloatArray:
+    """How far each direction moves each row: exactly zero where its terms cancel."""
+    moves = matrix @ directions
+    return np.where(abs(moves) > _NEGLIGIBLE * (abs(matrix) @ abs(directions)), moves, 0)
 
 
 def covariance(
@@ -181,8 +232,25 @@ def _damped(
     return step
 
 
+def _separated_rows(signed: FloatArray) -> BoolArray:
+    """The rows that some direction puts on their own side, while it puts no row on the wrong one.
+
+    Rows that overlap still do when others join them. So rows with a wild value are judged last, and only in the
+    directions that the rest leave free, where that value mostly plays no part.
+    """
+    overlap = abs(signed).max(axis=1) < _WILD
+    if overlap.all():
+        return _separable_rows(signed)
+    overlap[overlap] = ~_separable_rows(signed[overlap])
+    moves = _along(signed, _free_directions(signed[overlap])[1])
+    separated: BoolArray = moves.any(axis=1) & ~overlap
+    if separated.any():
+        separated[separated] = _separable_rows(moves[separated])
+    return separated
+
+
 def _separable_rows(signed: FloatArray) -> BoolArray:
-    """The rows that some direction puts on their own side, while it puts no row on the wrong one."""
+    """The linear programme behind `_separated_rows`. It cannot see values far below the greatest in their row."""
     distinct, codes = np.unique(_unit_rows(signed), axis=0, return_inverse=True)
     separated = np.zeros(len(distinct), bool)
     while len(rest := distinct[~separated]):
