@@ -121,9 +121,8 @@ def test_tables_add(route, sample, weighted):
 
     other = labels, scores[::-1], weights
     together = table(*(np.concatenate(pair) for pair in zip(sample, other, strict=True)))
-    added = table(*sample) + table(*other)
-    assert listed(added.cells) == listed(together.cells)
-    assert added.weighting == together.weighting
+    added = ordering.merge([table(*sample).cells, table(*other).cells], lower_is_positive=False)
+    assert listed(added) == listed(together.cells)
 
 
 SHAPES = {

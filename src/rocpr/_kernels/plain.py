@@ -69,11 +69,8 @@ def tabulate(scores: Array, is_positive: BoolArray, weights: FloatArray | None, 
 def running_sums(values: FloatArray, start: float | FloatArray, backwards: bool) -> FloatArray:
     """NumPy adds up integers ten times as fast as floats, so whole values go that way."""
     along = slice(None, None, -1 if backwards else 1)
-    if (
-        values.size > 2000
-        and values.max() * len(values) < 2**53
-        and ((whole := values.astype(np.int64)) == values).all()
-    ):
+    is_worth_trying = values.size > 2000 and values.max() * len(values) < 2**53
+    if is_worth_trying and ((whole := values.astype(np.int64)) == values).all():
         running = whole[along].cumsum(axis=0, out=whole[along]).astype(float)[along]
     else:
         running = values[along].cumsum(axis=0)[along]

@@ -25,11 +25,8 @@ def deal(rows: Rows, folds: int, seed: int) -> IntArray:
     for side, members in sides.items():
         available = counts[members].sum() if rows.cluster is None else len(np.unique(rows.cluster[members]))
         if available < folds:
-            found = (
-                plural(available, f"{side} row")
-                if rows.cluster is None
-                else f"{side}s in {plural(available, 'cluster')}"
-            )
+            found = plural(available, f"{side} row" if rows.cluster is None else "cluster")
+            found = found if rows.cluster is None else f"{side}s in {found}"
             fewer = f"{option('folds', int(available))} or " if available > 1 else ""
             raise InputError(
                 f"{folds} folds each need both classes, but the data has only {found}. "

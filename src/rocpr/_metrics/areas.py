@@ -30,14 +30,8 @@ class Headline(NamedTuple):
     average_precision: Any
 
 
-def _from_sums(
-    lost: Any,
-    found: FixedPoint,
-    positives: FixedPoint,
-    positive_mass: float | FloatArray,
-    negative_mass: float | FloatArray,
-) -> Headline:
-    pairs = positive_mass * negative_mass
+def _from_sums(lost: Any, found: FixedPoint, positives: FixedPoint, *totals: float | FloatArray) -> Headline:
+    pairs = totals[0] * totals[1]
     pairs = pairs * terms.fixed_point_unit(pairs)
     return Headline(abs(pairs - lost) / pairs, found * 1.0 / (positives * 1.0))
 
@@ -187,11 +181,7 @@ def _trapezoid(step: _Step) -> FloatArray:
     return step.positive * (step.precision_before(1.0) + step.precision_after) / 2
 
 
-_PR_METHODS: dict[str, Callable[[_Step], FloatArray]] = {
-    "integral": _integral,
-    "davis-goadrich": _davis_goadrich,
-    "trapezoid": _trapezoid,
-}
+_PR_METHODS = {"integral": _integral, "davis-goadrich": _davis_goadrich, "trapezoid": _trapezoid}
 
 
 def pr_auc(table: Table, method: PrMethod = "integral") -> Any:
@@ -235,9 +225,8 @@ def area(
         raise unknown("method", method, ["trapezoid", "simpson"])
     xs, ys = (_coordinates(values, name, locate) for values, name in ((x, "x"), (y, "y")))
     if len(xs) != len(ys) or len(xs) < 2:
-        raise InputError(
-            f"an area needs two or more points, but x has {plural(len(xs), 'value')} and y has {len(ys):,}."
-        )
+        sizes = f"x has {plural(len(xs), 'value')} and y has {len(ys):,}"
+        raise InputError(f"an area needs two or more points, but {sizes}.")
     xs, ys = _left_to_right(xs, ys)
     if method == "trapezoid":
         return float(np.trapezoid(ys, xs))

@@ -50,11 +50,8 @@ def holds_probabilities(table: Table) -> bool:
 def require_probabilities(table: Table, purpose: str) -> None:
     if not holds_probabilities(table):
         least, greatest = score_range(table)
-        fault = (
-            "lower scores mean positive"
-            if table.weighting.lower_is_positive
-            else f"the scores run from {least} to {greatest}"
-        )
+        is_reversed = table.weighting.lower_is_positive
+        fault = "lower scores mean positive" if is_reversed else f"the scores run from {least} to {greatest}"
         raise InputError(f"{purpose} needs scores that are probabilities of being positive, but {fault}.")
 
 

@@ -19,6 +19,8 @@ from rocpr._streaming.memory_store import MemoryStore
 from rocpr._streaming.metadata import BatchMetadata
 from rocpr._streaming.sizes import parse_size, show_size
 
+_ROW_OF_BATCH = "row {} of this batch (counting from 0)"
+
 
 class Accumulator:
     """Counts that grow batch by batch, and give what `rocpr.evaluate` would on all the rows at once.
@@ -81,7 +83,7 @@ class Accumulator:
 
         The arguments are those of `rocpr.evaluate`. Give `weights` with every batch or with none.
         """
-        name, origin = model_name(scores), Origin(_row_of_batch, self._metadata.as_typed)
+        name, origin = model_name(scores), Origin(_ROW_OF_BATCH.format, self._metadata.as_typed)
         options = self._metadata.rules()._replace(weights=weights, counts=counts, data=data, origin=origin)
         batch = prepare(labels, {name: scores}, options, partial=True)
         counted = self._counted()
@@ -131,10 +133,6 @@ class Accumulator:
 
     def _counted(self) -> StreamingCounts:
         return StreamingCounts(self._metadata, {str(self.name or "scores"): self._store})
-
-
-def _row_of_batch(row: int) -> str:
-    return f"row {row} of this batch (counting from 0)"
 
 
 def load(path: str | PathLike[str], *, score: str | None = None) -> Accumulator:

@@ -103,12 +103,8 @@ class BinnedTable(CountTable):
         super().__init__(cells, weighting)
         self.mixed = mixed
 
-    @property
-    def bounds(self) -> dict[str, Bounds]:
-        return self._bounds
-
     @cached
-    def _bounds(self) -> dict[str, Bounds]:
+    def bounds(self) -> dict[str, Bounds]:
         positives, negatives = self.totals
 
         def slack(chunk: Chunk) -> list[FloatArray]:

@@ -20,7 +20,7 @@ from rocpr._base.progress import progress
 from rocpr._base.types import Array, Masses
 from rocpr._kernels import threads
 from rocpr._kernels.plain import Cells
-from rocpr._streaming.memory_store import MemoryStore, Part, cut, merge, narrowed
+from rocpr._streaming.memory_store import MemoryStore, Part, cut, merge
 from rocpr._streaming.metadata import BatchMetadata
 from rocpr._table import counts
 from rocpr._table.counts import Chunk, CountTable, Result, Table, Weighting, class_sums, lay_out
@@ -29,8 +29,9 @@ RUNS_AT_ONCE = 128
 
 
 def packed(cells: Cells) -> bytes:
-    """Cells as bytes that only this job will read again."""
-    return pickle.dumps(tuple(map(np.ascontiguousarray, narrowed(cells))), protocol=5)
+    """Cells as bytes that only this job will read again. Counts take the smallest integer type that holds them."""
+    sums = cells.sums if len(cells.sums) > 2 else cells.sums.astype(np.min_scalar_type(int(cells.sums.max())))
+    return pickle.dumps(tuple(map(np.ascontiguousarray, (cells.scores, sums))), protocol=5)
 
 
 def unpacked(block: bytes) -> Cells:

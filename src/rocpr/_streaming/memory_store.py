@@ -66,13 +66,6 @@ def cut(cells: Cells, where: slice) -> Cells:
     return Cells(cells.scores[where], cells.sums[:, where])
 
 
-def narrowed(cells: Cells) -> Cells:
-    """The cells, with counts in the smallest integer type that holds them. Weights stay as they are."""
-    if len(cells.sums) > 2:
-        return cells
-    return Cells(cells.scores, cells.sums.astype(np.min_scalar_type(int(cells.sums.max()))))
-
-
 def conformed(part: Part, dtype: np.dtype[np.generic], weight_scale: Masses) -> Cells:
     """A part's cells in the type and the weight scale of the whole."""
     scores, sums = part.cells

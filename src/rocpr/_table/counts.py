@@ -237,7 +237,7 @@ class Table(ABC):
         """A table with the same corners, and so the same areas, that may have far fewer cells."""
         return self
 
-    @property
+    @cached
     def bounds(self) -> dict[str, Any]:
         """If a cell may hold several scores: by area, the two numbers that are certain to hold its exact value."""
         return {}
@@ -302,15 +302,6 @@ class CountTable(Table):
 
     def __len__(self) -> int:
         return len(self.cells.scores)
-
-    def __add__(self, other: "CountTable") -> "CountTable":
-        """The table of both tables' rows together."""
-        mine, theirs = self.weighting, other.weighting
-        is_alike = replace(theirs, observations=mine.observations) == mine
-        if not is_alike or self.cells.scores.dtype != other.cells.scores.dtype:
-            raise InputError("these tables differ in their weights, prevalence, direction or type of score.")
-        cells = ordering.merge([self.cells, other.cells], mine.lower_is_positive)
-        return CountTable(cells, replace(mine, observations=added(mine.observations, theirs.observations)))
 
     def map(self, work: Callable[[Chunk], Result]) -> list[Result]:
         parts, offsets, weighting = self._parts, self._offsets, self.weighting

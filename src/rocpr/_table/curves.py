@@ -173,10 +173,8 @@ def thin(table: Table, axes: Sequence[str | tuple[str, Scale]], points: int) -> 
     """
     if not isinstance(points, int | np.integer) or points < 3:
         raise InputError(f"points must be a whole number from 3 up, not {points!r}.")
-    scaled = [
-        (measures.lookup(axis), "linear") if isinstance(axis, str) else (measures.lookup(axis[0]), axis[1])
-        for axis in axes
-    ]
+    named = [(axis, "linear") if isinstance(axis, str) else axis for axis in axes]
+    scaled = [(measures.lookup(name), scale) for name, scale in named]
 
     def trace(chunk: Chunk) -> FloatArray:
         counts = chunk.confusion()

@@ -16,6 +16,8 @@ from rocpr._table.counts import Chunk, Table, in_type_of
 from rocpr.measures import MEASURES, Confusion
 
 USUAL_MEASURES = ("share_flagged", "precision", "recall", "specificity", "npv", "f1", "mcc")
+_Share = float | FloatArray
+"""One number, or one for each table of a batch."""
 
 
 @dataclass(frozen=True)
@@ -142,14 +144,7 @@ def on_roc_curve(table: Table, rate: str, level: float) -> Confusion:
     return interpolate(table, float(not by_fpr), float(by_fpr), target, furthest=by_fpr)
 
 
-def interpolate(
-    table: Table,
-    per_tp: float | FloatArray,
-    per_fp: float | FloatArray,
-    target: float | FloatArray,
-    *,
-    furthest: bool = True,
-) -> Confusion:
+def interpolate(table: Table, per_tp: _Share, per_fp: _Share, target: _Share, *, furthest: bool = True) -> Confusion:
     """The counts where `per_tp * tp + per_fp * fp` reaches `target`, with tp and fp as shares of their class.
 
     A tie that straddles the target is flagged in part, as breaking it at random would on average. Where the

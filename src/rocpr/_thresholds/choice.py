@@ -127,10 +127,8 @@ class Cheapest(Choice):
 
     def remarks(self) -> list[str]:
         costs = map(amount, (self.cost, self.cost_of_flagging_nothing, self.cost_of_flagging_everything))
-        return [
-            *super().remarks(),
-            "It costs {}, against {} for flagging nothing and {} for everything.".format(*costs),
-        ]
+        said = "It costs {}, against {} for flagging nothing and {} for everything.".format(*costs)
+        return [*super().remarks(), said]
 
     def to_dict(self) -> dict[str, Any]:
         names = ("cost", "cost_of_flagging_nothing", "cost_of_flagging_everything")

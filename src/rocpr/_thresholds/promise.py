@@ -119,9 +119,8 @@ def _error_gate(side: int, most: float) -> Gate:
 
 def _precision_gate(table: Table, scale: Masses, tolerated: float, risk: float) -> Gate:
     # The limit as a share of negatives among the flagged rows of the sample, before any reweighting.
-    odds = (
-        tolerated / (1 - tolerated) * scale.positive / (scale.negative * table.weighting.negative_factor(table.totals))
-    )
+    negative_scale = scale.negative * table.weighting.negative_factor(table.totals)
+    odds = tolerated / (1 - tolerated) * scale.positive / negative_scale
     rate = min(max(odds / (1 + odds), 1e-300), 1 - 1e-16)
     # Fewer rows than the first start could not pass, and more than the last would need more positives than exist.
     fewest, most = math.log(risk / 4) / math.log1p(-rate), table.totals.positive / scale.positive / (1 - rate)

@@ -121,11 +121,7 @@ def det_curve(
 
 
 def _read(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    pos_label: Hashable,
-    sample_weight: ArrayLike | None,
-    drop_intermediate: bool,
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: Hashable, sample_weight: ArrayLike | None, drop_intermediate: bool
 ) -> tuple[Target, Rows]:
     if not isinstance(drop_intermediate, (bool, np.bool_)):
         raise extra.bad_parameter("drop_intermediate", "True or False", drop_intermediate)

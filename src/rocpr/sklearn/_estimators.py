@@ -108,9 +108,8 @@ def cross_compare(
 
     models = {}
     for name, estimator in estimators.items():
-        folds = Parallel(n_jobs)(
-            delayed(_fit_and_score)(estimator, X, labels, *split, response, name) for split in splits
-        )
+        fits = (delayed(_fit_and_score)(estimator, X, labels, *split, response, name) for split in splits)
+        folds = Parallel(n_jobs)(fits)
         classes = baselines["constant"]
         if lacking := [label for label in classes if any(label not in fold for fold in folds)]:
             raise InputError(

@@ -66,11 +66,9 @@ class LogisticFit(Shown):
         header = ["", "Coefficient", "Standard error", "p", "Odds ratio", f"{percent(self.level)} interval"]
         said = [f"The reference level of {name!r} is {level!r}." for name, level in self.reference.items()]
         said.append(f"Standard errors are {self.standard_errors}.")
-        scoring = (
-            "In-sample scores, which flatter the model"
-            if self.folds is None
-            else f"Out-of-fold scores ({self.folds.max()} folds)"
-        )
+        scoring = "In-sample scores, which flatter the model"
+        if self.folds is not None:
+            scoring = f"Out-of-fold scores ({self.folds.max()} folds)"
         return [
             summary.describe(ev),
             TextTable(header, [[name, *_cells(each)] for name, each in self.coefficients.items()]),
