@@ -56,6 +56,15 @@ def test_any_split_into_files_and_batches_gives_the_in_memory_answer(
     assert_same(found, rocpr.evaluate_file(paths, label="y", score="p", memory="1GB", **options))
 
 
+@pytest.mark.parametrize(("cell", "is_counted"), [("1,", True), ("7,0.5", True), ("1,high", False)])
+def test_an_error_says_if_its_numbers_are_of_one_batch(tmp_path, monkeypatch, cell, is_counted):
+    monkeypatch.setattr(budget, "FEWEST_ROWS", 50)
+    (tmp_path / "rows.csv").write_text("y,p\n" + "0,0.1\n1,0.9\n" * 100 + f"0,0.1\n1,0.9\n{cell}\n")
+    with pytest.raises(rocpr.InputError) as refusal:
+        rocpr.evaluate_file(tmp_path / "rows.csv", label="y", score="p", memory=1000)
+    assert ("from one batch" in str(refusal.value)) == is_counted
+
+
 @ignores_doubts
 @pytest.mark.parametrize("shape", ["shuffled", "rising", "falling", "half tied"])
 def test_no_step_works_on_much_more_than_its_room(tmp_path, monkeypatch, shape):

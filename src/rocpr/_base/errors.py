@@ -18,6 +18,10 @@ class InputError(ValueError):
     """Input that cannot give a right answer. The message says what was found, where, and what to do."""
 
 
+class CountsError(InputError):
+    """An `InputError` whose message counts rows or values, which mislead if they are of just one batch."""
+
+
 class DataWarning(UserWarning):
     """Input that gives an answer, but perhaps not to the question that was meant."""
 

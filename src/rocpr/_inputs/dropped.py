@@ -207,8 +207,8 @@ class Dropped(NamedTuple):
         return ()
 
 
-def could_differ(kept: Array, dropped: Array) -> BoolArray:
-    """Which slices have rows enough of both kinds that a cut which parted them cleanly would be more than chance."""
+def could_differ(kept: Array, dropped: Array, slices: int) -> BoolArray:
+    """Which of so many slices have rows enough of both kinds that a clean cut between them is more than chance."""
     with np.errstate(all="ignore"):
         most: FloatArray = kept * np.log1p(dropped / kept) + dropped * np.log1p(kept / dropped)
-    return most > math.log(4 / FALSE_ALARMS)
+    return most > math.log(4 * slices / FALSE_ALARMS)

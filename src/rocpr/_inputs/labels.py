@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from rocpr._base.errors import InputError, listing, on_command_line, option, plural
+from rocpr._base.errors import CountsError, InputError, listing, on_command_line, option, plural
 from rocpr._base.types import Array, BoolArray
 from rocpr._inputs.columns import BLOCK, Column, encode
 from rocpr._kernels import threads
@@ -126,7 +126,7 @@ def choose_classes(
     found = find(positive, present, as_typed)
     others = [label for label in present if found is None or label != found]
     if found is None and present and not (partial and (one_vs_rest or len(present) == 1)):
-        raise InputError(
+        raise CountsError(
             f"the positive label {positive!r} was not found: {name} holds {_holdings(sizes)}. "
             + ("Name one of these." if len(present) > 1 else "There are no positive rows to evaluate.")
         )
@@ -172,7 +172,7 @@ def _infer(sizes: dict[Hashable, int], name: str) -> Classes:
             return Classes(spelled.get(yes), spelled.get(no))
     rarest = min(sizes, key=sizes.__getitem__)
     doubt = "and either could be the event" if len(sizes) > 1 else "which could be the event or not"
-    raise InputError(
+    raise CountsError(
         f"{name} holds {_holdings(sizes)}, {doubt}.\nName the positive class, for example {option('positive', rarest)}."
     )
 
@@ -185,13 +185,13 @@ def _holdings(sizes: dict[Hashable, int]) -> str:
 
 def _too_many(sizes: dict[Hashable, int], name: str, positive: Hashable) -> InputError:
     if any(isinstance(label, float) and not label.is_integer() for label in sizes):
-        return InputError(
+        return CountsError(
             f"{name} holds {len(sizes):,} different numbers, such as {next(iter(sizes))!r}, so these labels "
             "look like scores. The labels and the scores may be swapped: labels come first."
         )
     several = "--score-prefix" if on_command_line.get() else "rocpr.evaluate_classes"
     chosen = f"{option('positive')} and " if positive is None else ""
-    return InputError(
+    return CountsError(
         f"{name} holds more than two label values: {_holdings(sizes)}.\n"
         f"Correct or remove the stray rows; or set one class against all others with {chosen}"
         f"{option('one_vs_rest', True)}; or judge every class with {several}."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rocpr._base.errors import Caution, InputError, listing, option, plural, warn
+from rocpr._base.errors import Caution, CountsError, InputError, listing, option, plural, warn
 from rocpr._base.types import Array, BoolArray, PerClass
 from rocpr._inputs import masses
 from rocpr._inputs.columns import Column, collected, encode, pick, read, read_numbers, title
@@ -170,11 +170,11 @@ def _compare_dropped(
         return cautions
     named = np.logical_and.reduce([is_counted, *(~key.missing for key in keys if key.missing is not None)]).nonzero()[0]
     slices = Slices([Key(codes[named], levels) for codes, levels in map(encode, keys)])
-    sides = (np.bincount(slices.codes, (side if sizes is None else side * sizes)[named]) for side in (kept, ~kept))
-    tested = could_differ(*sides).nonzero()[0].tolist()
+    here, gone = (np.bincount(slices.codes, (side if sizes is None else side * sizes)[named]) for side in (kept, ~kept))
+    mixed = max(int(np.count_nonzero(here * gone)), 1)
     found = (
-        among(named[slices.rows_of(place)]).unlike(len(tested), f" in slice {label_of(slices.names[place])!r}")
-        for place in tested
+        among(named[slices.rows_of(place)]).unlike(mixed, f" in slice {label_of(slices.names[place])!r}")
+        for place in could_differ(here, gone, mixed).nonzero()[0].tolist()
     )
     return next(filter(None, found), ())
 
@@ -235,7 +235,9 @@ def _complete_rows(
             f"{origin.locate(int(gap.argmax()))}"
             for name, gap in list(gaps.items())[:4]
         ]
-        raise InputError(f"{'; '.join(found)}.\nFill them in, or leave such rows out with {option('missing', 'drop')}.")
+        raise CountsError(
+            f"{'; '.join(found)}.\nFill them in, or leave such rows out with {option('missing', 'drop')}."
+        )
     kept = ~np.logical_or.reduce([column.missing for column in columns if column.missing is not None])
     left = int(np.count_nonzero(kept))
     where = listing([f"{int(gap.sum()):,} in {name}" for name, gap in gaps.items()])

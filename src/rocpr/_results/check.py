@@ -209,7 +209,8 @@ class Gate:
             except InputError as reason:
                 if not is_slice:
                     raise
-                why = f"there is too little data to test against the baseline: {str(reason).partition('. ')[0]}"
+                cause = models[0].estimand(*each).too_few() or str(reason).rstrip(".")
+                why = f"there is too little data to test against the baseline: {cause}"
                 found.append(Verdict(False, why, {"metric": each.name, "too_little_data": True}))
         return found
 

@@ -1,5 +1,6 @@
 """The summary of one or more models on the same rows: as tables, as JSON, and in plain words."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -93,14 +94,9 @@ def reading(models: Sequence[Core]) -> str:
 
 def point_grid(title: str, named: Sequence[tuple[str, OperatingPoint]]) -> list[Block]:
     """Points side by side, a row each, followed by the reason for whatever is undefined."""
-    cells = [[point.describe(measure) for measure in POINT_COLUMNS] for _, point in named]
-    rows = [[name, *(cell.partition(" (")[0] for cell in row)] for (name, _), row in zip(named, cells, strict=True)]
-    reasons = {
-        f"{title} is {cell}.": None
-        for row in cells
-        for title, cell in zip(POINT_COLUMNS.values(), row, strict=True)
-        if cell.startswith("undefined")
-    }
+    rows = [[name, *map(point.text, POINT_COLUMNS)] for name, point in named]
+    undefined = ((point, name) for _, point in named for name in POINT_COLUMNS if math.isnan(point[name]))
+    reasons = dict.fromkeys(f"{POINT_COLUMNS[name]} is {point.describe(name)}." for point, name in undefined)
     return [TextTable([title, *POINT_COLUMNS.values()], rows), " ".join(reasons)]
 
 

@@ -1,11 +1,10 @@
 """What is known of many batches of rows apart from their scores, and whether two such records may be added."""
 
 import math
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
-from rocpr._base.errors import InputError, option, plural
+from rocpr._base.errors import CountsError, InputError, option, plural
 from rocpr._base.types import UNSCALED, Masses, PerClass
 from rocpr._inputs.columns import EXACT_IN_FLOAT
 from rocpr._inputs.dropped import Dropped
@@ -156,8 +155,8 @@ class BatchMetadata:
 
 def of_one_batch(error: InputError) -> InputError:
     """An error from `prepare`, saying that any numbers of rows in it are not those of the whole."""
-    has_counts = re.search(r"\d (row|missing value|different)", str(error))
-    return InputError(f"{error}\nThese numbers are from one batch of the rows.") if has_counts else error
+    said = f"{error}\nThese numbers are from one batch of the rows."
+    return InputError(said) if isinstance(error, CountsError) else error
 
 
 def _other_positive(first: Hashable, second: str) -> InputError:

@@ -63,11 +63,13 @@ class OperatingPoint(Shown):
             raise InputError(f"beta must be a finite number, zero or more, but is {beta!r}.")
         return float(measures.f_beta(beta)(self.counts))
 
+    def text(self, name: str) -> str:
+        return (display.count if name in measures.COUNTS else display.number)(self[name])
+
     def describe(self, name: str) -> str:
         """A measure as text, with the reason if it is undefined."""
-        value = self[name]
-        if not math.isnan(value):
-            return display.count(value) if name in measures.COUNTS else display.number(value)
+        if not math.isnan(self[name]):
+            return self.text(name)
         reasons = {
             "no positives": self.tp + self.fn,
             "no negatives": self.fp + self.tn,

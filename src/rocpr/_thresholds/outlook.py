@@ -96,7 +96,7 @@ def side_by_side(
     names = _titles(choice.goal) | {name: MEASURES[name].display for name in measures.COUNTS}
 
     def column(point: OperatingPoint, cost: float | None) -> list[str]:
-        return [*(point.describe(name).partition(" (")[0] for name in names), "" if cost is None else amount(cost)]
+        return [*(point.text(name) for name in names), "" if cost is None else amount(cost)]
 
     columns = {"": [*names.values(), "Cost"], "These rows": column(choice, choice.value)}
     if outlook is not None:
