@@ -57,9 +57,11 @@ def jsonable(value: Any) -> Any:
     >>> jsonable({"a": (math.nan, -math.inf, np.float32(0.5))})
     {'a': [None, '-inf', 0.5]}
     """
+    if value is None or type(value) in (str, int) or (type(value) is float and math.isfinite(value)):
+        return value
     if hasattr(value, "to_dict"):
         return jsonable(value.to_dict())
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
         return [jsonable(item) for item in value]

@@ -1,5 +1,6 @@
 """What an interval or a test is of: one curve's metric, a mean over classes or folds, or a paired difference."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -66,6 +67,8 @@ class Estimand(NamedTuple):
         return [*self.terms, *(self.subtracted.terms if self.subtracted else ())]
 
     def value(self) -> float:
+        if self.curve is not None:
+            return float(self.metric.value(self.curve.table))
         return float(self.of_tables(term.sample.table for term in self.all_terms())) if self.terms else np.nan
 
     def of_tables(self, tables: Iterator[Table]) -> FloatArray:
@@ -119,7 +122,8 @@ class Estimand(NamedTuple):
         """Each curve's clusters, or rows if there are none, of either class and in all its folds."""
         counts: dict[str, Masses] = {}
         for sample, *_ in self.terms:
-            counts[sample.name] = PerClass(*np.add(counts.get(sample.name, 0), sample.independent_counts).tolist())
+            own, before = sample.independent_counts, counts.get(sample.name)
+            counts[sample.name] = PerClass(*map(operator.add, before, own)) if before else own
         return counts
 
     def few_rows(self) -> str:

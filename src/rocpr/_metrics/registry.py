@@ -126,6 +126,8 @@ def options_of(name: str) -> frozenset[str]:
 
 def given(params: MetricParams) -> set[str]:
     """Which of these say anything."""
+    if not params:
+        return set()
     if strange := params.keys() - MetricParams.__optional_keys__:
         raise unexpected(strange.pop(), sorted(MetricParams.__optional_keys__))
     return {key for key, value in params.items() if value is not None and value is not False}
@@ -146,6 +148,8 @@ def threshold_of(model: str, threshold: Threshold | Mapping[str, Threshold] | No
 
 def metric(name: str, params: MetricParams, model: str = "") -> Metric:
     """The metric called `name`: of the whole curve, of a part of it, or a measure at a point of this `model`."""
+    if not params and name in METRICS:
+        return METRICS[name]
     used, own_name = given(params), canonical(name)
     if unused := [option(key) for key in sorted(used - options_of(own_name))]:
         raise InputError(f"{listing(unused)} does not apply to {own_name}. Leave it out.")

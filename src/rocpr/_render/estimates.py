@@ -75,8 +75,8 @@ class Estimates:
     @classmethod
     def blank(cls, axis: Axis, names: Sequence[Hashable], metrics: Sequence[Metric], level: float) -> "Estimates":
         numbers = np.full((len(metrics), len(NUMBERS), len(names)), np.nan)
-        words = np.full((len(metrics), 2, len(names)), "none", object)
-        numbers[:, -2:], words[:, 1] = 0, ""
+        words = np.empty((len(metrics), 2, len(names)), object)
+        numbers[:, -2:], words[:, 0], words[:, 1] = 0, "none", ""
         return cls(axis, names, metrics, level, np.full((len(COUNTS), len(names)), np.nan), numbers, words)
 
     def put(self, entry: int, sizes: Sequence[float], cells: Sequence[Cell] = ()) -> None:
@@ -116,20 +116,20 @@ class Estimates:
     def prevalence(self) -> FloatArray:
         return self.column("positives") / (self.column("positives") + self.column("negatives"))
 
-    def reasons(self, metric: int = 0) -> list[str | None]:
-        """For each entry, a code for why its value or interval is absent or unusual."""
+    def reasons(self, metric: int = 0, words: Mapping[str, str] | None = None) -> list[str | None]:
+        """For each entry, a code for why its value or interval is absent or unusual; or else that code's `words`."""
         is_undefined = np.isnan(self.column("value", metric))
-        faults = {
-            "no_positives": is_undefined & (self.column("positives") == 0),
-            "no_negatives": is_undefined & (self.column("negatives") == 0),
-            "undefined": is_undefined,
-            "no_variation": self.column("se", metric) == 0,
+        faults = {  # the last that holds is given
             "too_few": np.isnan(self.column("low", metric)),
+            "no_variation": self.column("se", metric) == 0,
+            "undefined": is_undefined,
+            "no_negatives": is_undefined & (self.column("negatives") == 0),
+            "no_positives": is_undefined & (self.column("positives") == 0),
         }
-        return list(np.array([*faults, None], object)[np.select(list(faults.values()), range(5), 5)])
-
-    def _notes(self) -> list[str | None]:
-        return [_IN_WORDS.get(code or "") for code in self.reasons()]
+        found = np.full(len(self.names), None)
+        for code, holds in faults.items():
+            found[holds] = code if words is None else words.get(code)
+        return list(found.tolist())
 
     def ends(self) -> dict[str, FloatArray]:
         """Three columns for each metric."""
@@ -146,7 +146,9 @@ class Estimates:
         for name in columns.keys() & {*COUNTS, "tp", "fp", "fn", "tn", "flagged"}:
             if ((columns[name] == np.rint(columns[name])) & (columns[name] < 2**53)).all():
                 columns[name] = columns[name].astype(np.int64)
-        return pl.DataFrame({self.axis: first, **columns, "note": pl.Series(self._notes(), dtype=pl.String)})
+        return pl.DataFrame(
+            {self.axis: first, **columns, "note": pl.Series(self.reasons(0, _IN_WORDS), dtype=pl.String)}
+        )
 
     def by_metric(self, entry: int) -> dict[str, Record]:
         return {metric.name: cell.to_dict() for metric, cell in zip(self.metrics, self.cells(entry), strict=True)}
@@ -157,7 +159,7 @@ class Estimates:
         return [
             {self.axis: name, **dict(zip(COUNTS, map(whole_if_exact, sizes[k]), strict=True)), **self.by_metric(k)}
             | {"prevalence": prevalence[k], "note": note}
-            for k, (name, note) in enumerate(zip(self.names, self._notes(), strict=True))
+            for k, (name, note) in enumerate(zip(self.names, self.reasons(0, _IN_WORDS), strict=True))
         ]
 
     def header(self) -> list[str]:
@@ -189,7 +191,8 @@ class Estimates:
         return [TextTable([title, "Rows", "Positives", *self.header(), "No skill"], lines), self.remarks()]
 
     def remarks(self) -> str:
-        named = _grouped((note, repr(label_of(name))) for name, note in zip(self.names, self._notes(), strict=True))
+        noted = zip(self.reasons(0, _IN_WORDS), self.names, strict=True)
+        named = _grouped((note, repr(label_of(name))) for note, name in noted if note)
         return " ".join(f"{names}: {note.replace(': ', ', as there are ')}." for note, names in named.items())
 
     def caveats(self) -> list[str]:

@@ -28,6 +28,9 @@ class Certainty(Core, Judged):
     def estimand(self, name: str, params: MetricParams) -> Estimand:
         return Estimand([Term(self.sample, self.metric(name, params))])
 
+    def value(self, figure: str, **where: Unpack[MetricParams]) -> float:
+        return float(self.metric(figure, where).value(self.count_table))
+
     def checked_rows(self) -> Rows | None:
         return self.sample.rows
 

@@ -96,7 +96,12 @@ class Multiclass(Mapping[Any, Evaluation], Judged):
 
     def no_skill(self, figure: str = "average_precision", average: Average = "macro") -> float:
         """What scores unrelated to the labels give for any metric of the whole curve."""
-        return self.estimand(figure, {"average": average}).no_skill()
+        if self.metric(figure, {"average": average}).kind != "precision" or not self._places:
+            return self.estimand(figure, {"average": average}).no_skill()
+        masses = self.data.rows.masses()  # the mean prevalence, which needs no ordering
+        rates = averages.class_masses(self.data) / (len(self.data.rows.is_positive) if masses is None else masses.sum())
+        rates = rates if average == "micro" else rates[list(self._places.values())]
+        return float(np.average(rates, weights=rates if average == "weighted" else None))
 
     def options_of(self, name: str) -> frozenset[str]:
         if joint.is_joint(self.data, registry.canonical(name)):

@@ -113,8 +113,8 @@ class Summary:
         return tabulate("model", {ev.name: ev for ev in self.models}, areas(), IntervalOptions(self.level))
 
     def _others(self, ev: Core) -> list[Metric]:
-        shown = (each for each in METRICS.values() if each.in_summary)
-        return [each for each in shown if ev.has_probabilities or not each.needs_probabilities]
+        has_them = ev.has_probabilities
+        return [each for each in METRICS.values() if each.in_summary and (has_them or not each.needs_probabilities)]
 
     def _point(self, ev: Core) -> OperatingPoint | None:
         if (threshold := threshold_of(ev.name, self.params.get("threshold"))) is not None:
