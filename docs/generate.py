@@ -19,6 +19,7 @@ CLASSES = (
     "Comparison",
     "Groups",
     "Folds",
+    "Sliced",
     "MeanOfFolds",
     "Multiclass",
     "Check",

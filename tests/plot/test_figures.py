@@ -248,7 +248,7 @@ def test_letters_that_the_font_lacks_are_one_warning(tmp_path):
         (lambda: plot.reliability(cases.AWKWARD["ratings"]()), "needs scores that are probabilities"),
         (lambda: plot.histogram(cases.AWKWARD["lower"](), scale="log"), "do not fit on a log scale"),
         (lambda: plot.histogram(cases.rescored(lambda scores: scores * 1e307)), "do not fit on an axis"),
-        (lambda: plot.slices(cases.groups(), area="f1"), "a measure at one point"),
+        (lambda: plot.slices(cases.groups(), area="f1"), "no area 'f1'"),
     ],
 )
 def test_bad_requests_are_refused(draw, message):

@@ -1,6 +1,7 @@
 """Every kind of result as one table of estimates, and each command as a library call."""
 
 import math
+import pickle
 
 import numpy as np
 import polars as pl
@@ -161,6 +162,13 @@ class TestUnscoredRows:
         found = self.gate(rows, pl.int_range(ROWS) < 40, by="site")
         assert found.reason == "FAIL: in slice 'True', 'new' has no score in 40 of the 100 rows that have a label."
 
+    @pytest.mark.parametrize("folds", [None, "fold"])
+    def test_they_count_in_a_slice_that_is_checked_alone(self, rows, folds):
+        rows = rows.with_columns(site=pl.int_range(ROWS) < 100, new=pl.when(pl.int_range(ROWS) >= 40).then("new"))
+        groups = rocpr.compare("y", ["old", "new"], by="site", folds=folds, missing="drop", data=rows).groups
+        assert "no score in 40% of the rows" in rocpr.check(groups[True], baseline="old").reason
+        assert rocpr.check(groups[False], baseline="old").passed
+
     def test_they_count_where_only_counts_are_kept(self, rows):
         counts = rocpr.Accumulator(missing="drop")
         counts.update(rows["y"], np.where(np.arange(ROWS) % 10, rows["new"], np.nan))
@@ -199,3 +207,46 @@ def test_files_are_counted_flagged_and_traced_from_python(rows, path, tmp_path):
         == (rows["site"].value_counts().sort("site")["count"] + 1).to_list()
     )
     assert_frame_equal(pl.concat(rocpr.curve_frames(ev, "pr")), ev.pr().table())
+
+
+def test_a_slices_fold_with_one_class_is_named_and_fails_a_strict_gate(rows):
+    rows = rows.filter(~((pl.col("site") == "c") & (pl.col("fold") == 2) & ~pl.col("y")))
+    sliced = rocpr.evaluate_groups("y", "new", by="site", folds="fold", data=rows)
+    assert "only one class: '2' of 'c'" in str(sliced)
+    assert "Not checked in full, for lack of a class: 'c'" in rocpr.check(sliced, require="roc_auc>0.6").reason
+    assert "fold '2' has only one class" in rocpr.check(sliced, require="roc_auc>0.6", strict=True).reason
+
+
+def test_the_slices_of_classes_are_not_passed_over(rows):
+    scores = {k: rows[f"p_{k}"].to_numpy() * (rows["site"] != "c").to_numpy() for k in range(3)}
+    result = rocpr.evaluate_classes(rows["kind"], scores, by=rows["site"])
+    assert rocpr.check(result, require="roc_auc>0.6").reason.startswith("FAIL: in slice 'c'")
+    assert result.metrics()["group/c/roc_auc"] == 0.5
+
+
+def test_a_slice_of_one_class_has_the_measures_that_it_can():
+    groups = rocpr.evaluate_groups([0, 0, 0, 0, 0, 1], [1, 2, 3, 9, 1, 9], by=list("aaaabb"))
+    found = groups.estimates(["specificity", "recall"], threshold=5).filter(group="a").fill_nan(None)
+    assert found.select("value", "reason").rows() == [(0.75, "too_few"), (None, "no_positives")]
+
+
+def test_results_pickle_after_use(rows):
+    folds = rocpr.evaluate_folds("y", "new", folds="fold", data=rows)
+    shown = str(folds)
+    assert str(pickle.loads(pickle.dumps(folds))) == shown
+
+
+def test_a_tiny_sample_that_is_perfectly_separated_is_not_certain(rows):
+    tiny = pl.DataFrame({"y": [False] * 3 + [True] * 3, "new": np.linspace(0, 1, 6), "site": "tiny"})
+    groups = rocpr.evaluate_groups("y", "new", by="site", data=pl.concat([rows.filter(site="a")[tiny.columns], tiny]))
+    (found,) = rocpr.compare_samples(groups, "roc_auc").to_dict()["differences"]
+    assert found["pairs"][0]["pvalue"] > 0.5
+    assert "only 3 positives" in found["note"]
+    with pytest.raises(rocpr.InputError, match="Give one a row"):
+        rocpr.compare_samples(groups, ids={"case": [1, 2]})
+
+
+def test_scores_alone_can_be_flagged(tmp_path):
+    (tmp_path / "new.csv").write_text("id,score\na,0.2\nb,\nc,0.7\n")
+    rocpr.flag_file(tmp_path / "new.csv", tmp_path / "out.csv", {"Score": 0.5})
+    assert pl.read_csv(tmp_path / "out.csv")["flagged"].to_list() == [0, None, 1]

@@ -106,3 +106,24 @@ def test_it_is_drawn_and_reported(rows, tmp_path):
 def test_a_name_that_is_taken_or_cannot_be_typed_is_refused(name):
     with pytest.raises(rocpr.InputError, match=r"already|lower-case"):
         rocpr.register_metric(rocpr.Metric(name, "Other", croc))
+
+
+def test_a_direction_that_is_misspelt_is_refused():
+    with pytest.raises(rocpr.InputError, match="better 'higher' or 'lower'"):
+        rocpr.register_metric(rocpr.Metric("other", "Other", croc, better="max"))
+
+
+def test_a_formula_that_mixes_the_classes_follows_a_stated_prevalence(rows, monkeypatch):
+    def mean_precision(table):
+        def credit(chunk):
+            counts = chunk.confusion()
+            return (chunk.positive * counts.tp / np.maximum(counts.tp + counts.fp, 1e-300)).sum(axis=0)
+
+        return table.sum(credit) / table.totals.positive
+
+    monkeypatch.setitem(METRICS, "mine", rocpr.Metric("mine", "$a_$", mean_precision))
+    ev = rocpr.evaluate("y", "old", prevalence=0.02, data=rows)
+    mine, usual = ev.interval("mine"), ev.interval("average_precision", method="bootstrap")
+    assert (mine.value, mine.se) == (pytest.approx(usual.value), pytest.approx(usual.se, rel=0.1))
+    rocpr.plot.slices(ev, area="mine").figure.canvas.draw()  # its title is no formula
+    pyplot.close()

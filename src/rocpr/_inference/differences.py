@@ -43,6 +43,9 @@ def unpaired(first: Estimand, second: Estimand, options: IntervalOptions) -> Dif
     method = options.method_among(("delong", "wald", "bootstrap"), "delong")
     how = replace(options, method="bootstrap" if method == "bootstrap" else "wald")
     one, other = (engine.estimate(each, replace(how, seed=2 * how.seed + k)) for k, each in enumerate(both))
+    if one.se or other.se:  # one sample that shows no variation is not certain: its own interval says how unsure
+        critical = critical_value(options.level)
+        one, other = (replace(x, se=x.se or max(x.value - x.low, x.high - x.value) / critical) for x in (one, other))
     se = math.hypot(one.se, other.se)
     named = "welch" if method == "delong" else method
     blank = Estimate(one.value - other.value, math.nan, math.nan, se, options.level, named)

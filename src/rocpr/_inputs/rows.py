@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocpr._base.errors import InputError, option, unknown
+from rocpr._base.errors import InputError, cautions, option, unknown
 from rocpr._base.types import UNSCALED, Array, BoolArray, FloatArray, IntArray, PerClass
 from rocpr._inputs.dropped import Dropped
 from rocpr._inputs.labels import Classes
@@ -48,6 +48,8 @@ class Provenance:
     """How the dropped rows compare with the kept ones, if any were dropped or may be in another batch."""
     part_of: tuple[BoolArray, Array] | None = None
     """For a subset: the labels of the rows that it was taken from, and its row numbers among them."""
+    unscored: Mapping[str, float] | None = None
+    """For a slice: the share of its labelled rows that were dropped for lacking each model's score."""
 
     @property
     def used(self) -> int:
@@ -130,9 +132,9 @@ class Rows:
         )
 
     def take(self, chosen: Array) -> "Rows":
-        """Some of these rows, as if only they had been given."""
+        """Some of these rows, as if only they had been given, but with any cautions on the whole."""
         some = self.map(lambda column: column.take(chosen))
-        some.source = Provenance(len(chosen), part_of=(self.is_positive, chosen))
+        some.source = Provenance(len(chosen), tuple(cautions(self.source.notes)), part_of=(self.is_positive, chosen))
         return some
 
     def owned(self) -> "Rows":

@@ -90,6 +90,13 @@ class Slices:
             order = order[(self.codes[order] >> shift).astype(np.uint16).argsort(kind="stable")]
         return order
 
+    def unscored(self, rows: Rows, place: int) -> dict[str, float]:
+        """`Provenance.unscored` for one slice of these rows."""
+        if rows.source.gaps is None or (gone := self.left_out.get(self.names[place])) is None:
+            return {}
+        lacking = {name: int(each[gone].sum()) for name, each in rows.source.gaps.is_unscored.items()}
+        return {name: count / (count + int(self.sizes[place])) for name, count in lacking.items()}
+
     def rows_of(self, code: int) -> IntArray:
         return self.order[self.starts[code] : self.starts[code] + self.sizes[code]]
 

@@ -35,10 +35,10 @@ class FileOptions:
     memory: int | str | None = None
     header: bool | None = None
     predicted: str | Sequence[str] | Literal[False] | None = None
-    by: str | Sequence[str] = ()
+    by: Sequence[str] = ()
     period: Period | None = None
     folds: str | None = None
-    score_prefix: str | Sequence[str] = ()
+    score_prefix: Sequence[str] = ()
     label_prefix: str | None = None
 
     @cached

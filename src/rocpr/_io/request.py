@@ -188,6 +188,10 @@ class Request(FileOptions):
         self.source.require_rows()
         if self._is_outroc:
             raise InputError(f"{self.source.name} is a finished SAS OUTROC table, which has no rows to flag.")
+        if self.label is None and self.scores and not self.predicted:  # scores alone need no labels
+            wanted: dict[str, Kind] = dict.fromkeys(map(self.source.resolve, self.scores), "number")
+            yield from (frame.to_dict() for frame in self.source.batches(wanted, rows))
+            return
         columns = self._own_columns
         used = [*columns.scores, *(each.predicted for each in columns.confidences.values())]
         for frame in self.source.batches({name: columns.wanted[name] for name in used}, rows):

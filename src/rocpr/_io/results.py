@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from rocpr._results.groups import Groups
     from rocpr._results.multiclass import Multiclass
 
+_BREAKDOWN = ("by", "period", "folds", "score_prefix", "label_prefix")
+
 
 def read_grid(paths: Paths, *, scores: str | Sequence[str] = (), **options: Any) -> ResultGrid[Any]:
     """Evaluate any number of models in a file, as every command does first. Takes the options of `evaluate_file`.
@@ -56,7 +58,7 @@ def evaluate_file(paths: Paths, *, label: str | None = None, score: str | None =
 
     `by`, `period` and `folds` name columns, and give what `rocpr.evaluate_groups` and `rocpr.evaluate_folds` do.
     `score_prefix` is the start of the columns that hold a score for each class, and `label_prefix` that of their 0/1
-    columns where a row can have several; they give what `rocpr.evaluate_classes` does.
+    columns where a row can have several; they give what `rocpr.evaluate_classes` does, or with `by` its `slices()`.
 
     Rows that need more than `memory`, such as "2GB", are counted in batches with the help of a temporary file,
     and the result is as exact. The default comes from what the machine or container allows.
@@ -90,12 +92,12 @@ def flag_file(
 ) -> None:
     """Write a file's rows again, with a `column` that says which are flagged, as `rocpr threshold -o` does.
 
-    `thresholds` maps each column of scores to its own. Every row with a score is judged, whether or not it has a
-    label. Takes the options of `evaluate_file`.
+    `thresholds` maps each column of scores to its own. Every row with a score is judged, and no labels are needed.
+    Takes the options of `evaluate_file` for one model on all rows.
     """
     from rocpr._io.flagged import write_flagged
 
-    request = _request(paths, list(thresholds), options)
+    request = _request(paths, list(thresholds), options, _BREAKDOWN)
     check_output(output, inputs=request.source.paths)
     own = {request.source.resolve(name): check_threshold(each) for name, each in thresholds.items()}
     write_flagged(request, own, column, Path(output))
@@ -111,18 +113,17 @@ def count_file(
 ) -> Printout:
     """Save the counts at each score, or add up saved counts, as `rocpr count` does. Gives what that prints.
 
-    `approximate`, such as "16MB", keeps each model within that size. Takes the options of `evaluate_file`.
+    `approximate`, such as "16MB", keeps each model within that size. Takes the options of `flag_file`.
     """
     from rocpr._streaming import saved
     from rocpr._streaming.binned_store import BinnedStore
 
-    request = _request(paths, scores, options)
+    request = _request(paths, scores, options, _BREAKDOWN)
     if request.prevalence is not None:
         raise InputError(f"counts are saved as they were observed. Give {option('prevalence')} where they are read.")
-    if request.cluster is not None or request.by or request.folds or request.score_prefix:
+    if request.cluster is not None:
         raise InputError(
-            f"counts cannot tell which rows belong together. Use {option('cluster')}, slices, folds and classes on the "
-            "rows themselves."
+            f"counts cannot tell which rows belong together. Use {option('cluster')} on the rows themselves."
         )
     size = None if approximate is None else parse_size(approximate, "approximate")
     check_output(output, inputs=request.source.paths, suffixes=[saved.SUFFIX])
@@ -162,9 +163,8 @@ def _rows(request: Request, pooled: bool) -> "tuple[Rows | list[Multiclass], Lay
     from rocpr._io.classes import class_models
     from rocpr._results.build import Layout
 
-    by = [request.by] if isinstance(request.by, str) else request.by
+    by, prefixes = request.by, request.score_prefix
     keys = [*by, *([] if request.folds is None else [request.folds])]
-    prefixes = [request.score_prefix] if isinstance(request.score_prefix, str) else request.score_prefix
     found = class_models(request, prefixes, keys, pooled) if prefixes else request.rows(keys)
     names = tuple(map(request.source.resolve, keys))
     return found, Layout(names[: len(by)], request.period, None if request.folds is None else names[-1])
@@ -189,9 +189,11 @@ def _rows_or_counts(request: Request, counts: Path) -> Rows | list[str]:
     return notes
 
 
-def _request(paths: Paths, scores: str | Sequence[str], options: dict[str, Any]) -> Request:
-    known = [field.name for field in fields(Request) if field.name not in ("paths", "scores")]
+def _request(paths: Paths, scores: str | Sequence[str], options: dict[str, Any], but: Sequence[str] = ()) -> Request:
+    known = [field.name for field in fields(Request) if field.name not in ("paths", "scores", *but)]
     if strange := [name for name in options if name not in known]:
         raise unexpected(strange[0], known)
     given = {name: value for name, value in options.items() if value is not None}
-    return Request(paths, scores=[scores] if isinstance(scores, str) else scores, **given)
+    for name, value in (given := given | {"scores": scores}).items():
+        given[name] = [value] if name in ("scores", "by", "score_prefix") and isinstance(value, str) else value
+    return Request(paths, **given)

@@ -90,6 +90,7 @@ class Metric(NamedTuple):
 
 METRICS: dict[str, Metric] = {}
 """The metrics of a whole curve, by name."""
+_COLUMNS = {"model", "name", "group", "class", "rows", "positives", "negatives", "prevalence", "note", "metrics", "by"}
 
 
 def register_metric(metric: Metric) -> Metric:
@@ -97,8 +98,12 @@ def register_metric(metric: Metric) -> Metric:
     for name in (metric.name, *metric.aliases):
         if name != _plain(name) or not name.isidentifier():
             raise InputError(f"a metric's name is lower-case words joined by underscores, unlike {name!r}.")
-        if _find(name):
-            raise InputError(f"there is already a metric or measure called {name!r}. Choose another name.")
+        if _find(name) or name in _COLUMNS:
+            raise InputError(f"there is already a metric, measure or column called {name!r}. Choose another name.")
+    if metric.better not in ("higher", "lower", None):
+        raise InputError(f"a metric is better 'higher' or 'lower', or None for neither, not {metric.better!r}.")
+    if not callable(metric.value) or not metric.bounds[0] < metric.bounds[1]:
+        raise InputError("a metric's value is a function of a count table, and its bounds are its least and greatest.")
     METRICS[metric.name] = metric
     return metric
 
@@ -116,6 +121,13 @@ def canonical(name: str) -> str:
     """A metric's or measure's own name, given any of its spellings."""
     if (found := _find(name)) is None:
         raise unknown("area or measure", name, [*METRICS, *MEASURES])
+    return found.name
+
+
+def of_whole_curve(name: str) -> str:
+    """A metric's own name, where there is no way to give a threshold."""
+    if not isinstance(found := _find(name), Metric):
+        raise unknown("area", name, METRICS)
     return found.name
 
 

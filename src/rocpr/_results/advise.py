@@ -111,6 +111,7 @@ def advise(
     grid, choose = ResultGrid.of(result), Chooser(goal, locate)
     is_split = bool(grid.parts) or grid.first.has_classes
     group = "fold" if grid.has_folds and not grid.slices else "slice"
+    parts = "fold of each slice" if grid.has_folds and grid.slices else group
     chosen, refusals = [], []
     for curve in grid.curves():
         try:
@@ -148,7 +149,7 @@ def advise(
 
     def text() -> list[Block]:
         blocks: list[Block] = [] if is_split else [grid.first.describe()]
-        blocks.append(f"Goal: {chosen[0][1].rule}{f', in each {group} or class by itself' * is_split}.")
+        blocks.append(f"Goal: {chosen[0][1].rule}{f', in each {parts} or class by itself' * is_split}.")
         for keys, ev, advice in advised:
             sign, threshold = "<=" if ev.count_table.weighting.lower_is_positive else ">=", advice.choice.threshold
             score = "its score" if "class" in keys else "the positive class's " * grid.from_confidence + ev.name

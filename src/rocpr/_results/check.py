@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocpr._base.display import Block, TextTable, as_markdown, percent, printable
-from rocpr._base.errors import InputError, cautions, listing, option, plural, unknown
+from rocpr._base.errors import InputError, cautions, listing, option, plural, unexpected, unknown
 from rocpr._base.types import IntArray, jsonable
 from rocpr._inputs.masses import check_share
 from rocpr._inputs.options import RowKeywords, RowOptions
@@ -88,6 +88,7 @@ def check(
     period: Period | None = None,
     folds: object = None,
     classes: Sequence[Hashable] | None = None,
+    lower_is_positive_for: Names = (),
     **options: Unpack[CheckKeywords],
 ) -> Check:
     """A gate for pipelines: whether a model meets requirements, and is not worse than a baseline.
@@ -102,26 +103,37 @@ def check(
         confidence: How sure a verdict against the baseline, or a bound, must be. The default is 0.95.
         strict: Fail unless the model is shown not to be worse, and for any slice that lacks a class.
         seed: Fixes the random draws.
-        by: Every slice must pass as well. This, `period`, `folds` and `classes` are as for `rocpr.compare`.
+        by: Every slice must pass as well. This and the four after it are as for `rocpr.compare`.
         options: Those of `rocpr.evaluate`, and what narrows a metric down, such as `threshold=`.
 
     >>> check([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], require="roc_auc>=0.8")
     FAIL: ROC AUC of 'scores' is 0.750, which misses >= 0.8.
     """
+    if strange := options.keys() - CheckKeywords.__optional_keys__:
+        raise unexpected(strange.pop(), sorted(CheckKeywords.__optional_keys__))
     how: Any = {name: value for name, value in options.items() if name in RowOptions._fields}
     params = registry.only(options, options.keys() - how.keys())
     gate = Gate.of(require, baseline is not None, metrics, margin, confidence, strict, seed)
     if isinstance(labels, Result):
-        if how or any(each is not None for each in (scores, by, period, folds, classes)):
+        if how or lower_is_positive_for or any(each is not None for each in (scores, by, period, folds, classes)):
             raise InputError("a result already has its scores, slices and folds. Give those where it is made.")
-        return gate.run(_in_order(ResultGrid.of(labels), baseline), params)
+        return gate.run(_in_order(ResultGrid.of(labels.with_slices()), baseline), params)
     if scores is None:
         raise InputError("give the labels and the scores to check, or a result such as rocpr.evaluate gives.")
     models = {model_name(scores): scores}
     if baseline is not None:
         is_named = model_name(baseline) not in (*models, "scores")
         models[model_name(baseline) if is_named else "baseline" + "_2" * ("baseline" in models)] = baseline
-    members = build(labels, models, how, by=by, period=period, folds=folds, classes=classes)
+    members = build(
+        labels,
+        models,
+        how,
+        by=by,
+        period=period,
+        folds=folds,
+        classes=classes,
+        lower_is_positive_for=lower_is_positive_for,
+    )
     return gate.run(ResultGrid(members), params)
 
 
@@ -194,7 +206,7 @@ class Gate:
         line = f"{'FAIL' if failed else 'PASS'}: {'; '.join(reasons)}."
         line += f" It passes in {plural(slices - len(unjudged), 'slice')} too." * bool(by_slice and not failed)
         said = f"Not checked in full, for lack of a class: {listing(unjudged)}." * bool(unjudged)
-        notes = [*models[0].notes, *(() if sliced else grid.left_out())]
+        notes = [*models[0].notes, *(grid.left_out() if grid.has_folds else ())]
         return Check(not failed, f"{line} {said}".rstrip(), whole + by_slice, notes, said, grid, params)
 
     def _verdicts(
@@ -229,9 +241,11 @@ class Gate:
         defined, with_both = set(first.defined), set(pooled.defined)
         of_one_class, gaps = self._of_one_class(pooled, asked), rows and rows.source.gaps
         for key, size in sizes.items():
-            lacking = []
+            lacking: list[Verdict] = []
             if key in defined:
                 found = self._verdicts([each[key] for each in sliced], asked, count, is_slice=True)
+                if folds := listing(first[key].folds_left_out()):
+                    lacking = self._all_but((), asked, f"fold {folds} has only one class")
             elif key in with_both:
                 found = [Verdict(False, f"there are {first.lack}", {"metric": None, "too_little_data": True})]
             else:
@@ -289,18 +303,18 @@ def _unscored(
 
     One of many `slices` may have more than its share by chance, which is allowed for.
     """
-    share, rows, said = models[0].unscored, models[0].checked_rows(), ""
+    rows, said, which = models[0].checked_rows(), "", "that have a label"
     if rows is not None and (gaps := rows.source.gaps) is not None:
         kept, gone = part or (slice(None), slice(None))
         new, *baseline = (gaps.is_unscored[each.name][gone] for each in models)
-        is_lacking = new & ~baseline[0] if baseline else new
+        is_lacking, which = (new & ~baseline[0], f"that {models[1].name!r} scores") if baseline else (new, which)
         scored = (lacking := int(np.count_nonzero(is_lacking))) + len(rows.is_positive[kept])
         chance = math.sqrt(2 * MOST_UNSCORED * scored * math.log(1000 * slices)) if slices else 0
+        mass = 0.0 if gaps.masses is None or part else float(gaps.masses[is_lacking].sum())
         if lacking > MOST_UNSCORED * scored + chance:
             said = f"{lacking:,} of the {scored:,} rows"
-        elif gaps.masses is not None and part is None:
-            share = (mass := float(gaps.masses[is_lacking].sum())) / (1 + mass)
-    if not said and share > MOST_UNSCORED:
-        said = f"{percent(share)}{'' if rows is None else ', by weight or count,'} of the rows"
-    which = f"that {models[1].name!r} scores" if len(models) > 1 else "that have a label"
+        elif mass > MOST_UNSCORED * (1 + mass):
+            said = f"{percent(mass / (1 + mass))}, by weight or count, of the rows"
+    elif models[0].unscored > MOST_UNSCORED:
+        said = f"{percent(models[0].unscored)} of the rows"
     return [Verdict(False, f"{models[0].name!r} has no score in {said} {which}", _DROPPED)] if said else []

@@ -35,7 +35,7 @@ class Core:
     """How many rows were left out for a missing value."""
     notes: tuple[str, ...] = ()
     unscored: float = 0.0
-    """Where only counts were kept: the share of the labelled rows that had no score."""
+    """For a slice, or where only counts were kept: the share of the labelled rows that had no score."""
 
     @property
     def count_table(self) -> Table:

@@ -26,7 +26,8 @@ class Evaluation(Certainty, Choosing):
         """Evaluate one of the models in checked rows, which must be ours to keep."""
         rows = rows.of_model(model)
         sample = ScoredSample(CountTable.of(rows, model), rows, model)
-        return cls(model, sample, rows.classes, rows.source.used, rows.source.dropped, rows.source.notes)
+        source, unscored = rows.source, (rows.source.unscored or {}).get(model, 0.0)
+        return cls(model, sample, rows.classes, source.used, source.dropped, source.notes, unscored)
 
     def warn_if_doubtful(self) -> "Evaluation":
         """Warn if the scores look like predicted labels, or rank the classes backwards."""

@@ -79,6 +79,9 @@ class Groups(Sliced[Evaluation]):
         defined = ((positives > 0) & (positives < self.slices.sizes)).nonzero()[0].tolist()
         return {self.slices.names[place]: place for place in defined}
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_areas": {}}  # a metric's formulas cannot be pickled
+
     def __getitem__(self, key: Hashable) -> Evaluation:
         if key not in self._evaluations:
             if key not in self._places and key in self.slices.names:
@@ -110,10 +113,9 @@ class Groups(Sliced[Evaluation]):
 
     def weakest(self, count: int = 5, figure: str = "roc_auc", *, level: float = 0.95) -> "pl.DataFrame":
         """The rows of `table` whose interval for any metric is worst, so that a small slice is not here by bad luck."""
-        own = self._metric(figure, {})
-        names = list(dict.fromkeys([*AREAS, own.name]))
+        names = list(dict.fromkeys([*AREAS, own := registry.of_whole_curve(figure)]))
         table = self.tabulated([Asked(name, {}) for name in names], IntervalOptions(level))
-        return self._frame(table.take(table.weakest(count, names.index(own.name))), {})
+        return self._frame(table.take(table.weakest(count, names.index(own))), {})
 
     def spread(self, figure: str = "roc_auc", **where: Unpack[MetricParams]) -> Spread:
         if where or Asked(figure, {}) not in areas():
@@ -139,6 +141,10 @@ class Groups(Sliced[Evaluation]):
         table = Estimates.blank("group", self.slices.names, [self._metric(*each) for each in asked], options.level)
         alone = self._enter_together(table) if is_usual else np.arange(len(table.names))
         self._enter_singly(table, alone.tolist(), asked, options)
+        for numbers, metric in zip(table.numbers, table.metrics, strict=True):
+            if metric.measure is not None and metric.threshold is not None and len(self) < len(table.names):
+                values = metric.measure(self.counts_at(metric.threshold)[1])  # one class may have a recall
+                numbers[0] = np.where(np.isnan(numbers[0]), values, numbers[0])
         table = replace(table, within={"model": self.name})
         return self._areas.setdefault(options, table) if is_usual and list(asked) == areas() else table
 
@@ -219,7 +225,9 @@ class Groups(Sliced[Evaluation]):
         return frame[:, :1].hstack(parts).hstack(frame[:, 1:])
 
     def _rows_of(self, place: int) -> Rows:
-        return replace(self._rows, scores={self.name: self._rows.scores[self.name]}).take(self.slices.rows_of(place))
+        rows = replace(self._rows, scores={self.name: self._rows.scores[self.name]}).take(self.slices.rows_of(place))
+        rows.source.unscored = self.slices.unscored(self._rows, place)
+        return rows
 
     def _evaluate(self, place: int) -> Evaluation:
         return Evaluation.of(self._rows_of(place), self.name)

@@ -53,6 +53,10 @@ class Result(Shown, ABC):
     def tables(self, asked: Sequence[Asked], options: IntervalOptions) -> Iterator[Estimates]:
         """The estimates for everything that it holds."""
 
+    def with_slices(self) -> "Result":
+        # With any slices that were named when it was made, but that it is not itself a mapping of.
+        return self
+
     def estimates(self, metrics: Names = (), **options: Unpack[EstimateKeywords]) -> "pl.DataFrame":
         """A Polars frame with a row for each model, slice or fold, class and metric, by default both areas.
 
@@ -67,7 +71,7 @@ class Result(Shown, ABC):
         [('roc_auc', 0.75, 'adjusted-logit'), ('recall', 0.5, 'wilson')]
         """
         how, params = split(options)
-        return long_frame(self.tables(self.ask(named(metrics, params), params), how))
+        return long_frame(self.with_slices().tables(self.ask(named(metrics, params), params), how))
 
     def metrics(self, metrics: Names = (), **options: Unpack[EstimateKeywords]) -> dict[str, float]:
         """`estimates` as a flat mapping for an experiment tracker, with names such as "new/group/DE/roc_auc_low".
@@ -117,6 +121,9 @@ class Judged(Result):
     @property
     def pooled(self) -> "Judged":
         return self
+
+    def folds_left_out(self) -> list[str]:
+        return []
 
     def sizes(self) -> tuple[float, float, float]:
         return self.rows, math.nan, math.nan

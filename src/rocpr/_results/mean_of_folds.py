@@ -56,6 +56,7 @@ class MeanOfFolds(Judged):
         self.folds = folded if len(folded) == size else {key: folded[key] for key in folded.defined}
         self.name, self.rows, self.dropped, self.notes = pooled.name, pooled.rows, pooled.dropped, pooled.notes
         self.has_classes, self.class_count, self.undefined = pooled.has_classes, pooled.class_count, pooled.undefined
+        self.unscored = pooled.unscored
         absent = Counter(label for fold in self.folds.values() for label in fold.undefined)
         if rare := [f"{label!r} from {count}" for label, count in absent.items() if count < size]:
             said = f"Some classes are absent from some of the {size} folds ({listing(rare)})"
@@ -82,6 +83,9 @@ class MeanOfFolds(Judged):
 
     def tables(self, asked: Sequence[Asked], options: IntervalOptions) -> Iterator[Estimates]:
         return self.folded.tables(asked, options)
+
+    def folds_left_out(self) -> list[str]:
+        return self.folded.undefined()
 
     def checked_rows(self) -> Rows | None:
         return self.folded.overall.checked_rows()

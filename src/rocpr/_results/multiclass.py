@@ -25,7 +25,7 @@ from rocpr._render.printout import Record
 from rocpr._results import averages, joint, judged
 from rocpr._results.averages import AVERAGES
 from rocpr._results.evaluation import Evaluation
-from rocpr._results.judged import Asked, Judged, Keys, tabulate
+from rocpr._results.judged import Asked, Judged, Keys, Result, tabulate
 from rocpr._results.mean_of_folds import Folded, MeanOfFolds, warn_of_leaks
 from rocpr._results.sliced import Sliced
 from rocpr._table.counts import CountTable
@@ -47,6 +47,7 @@ class Multiclass(Mapping[Any, Evaluation], Judged):
     """
 
     has_classes = True
+    _by: tuple[str, ...] = ()
 
     def __init__(self, name: str, data: ClassRows) -> None:
         self.name, self.data = name, data
@@ -56,6 +57,7 @@ class Multiclass(Mapping[Any, Evaluation], Judged):
         defined = averages.is_defined(data)
         self._places = {label: place for place, label in enumerate(self.classes) if defined[place]}
         self.undefined = [label for label in self.classes if label not in self._places]
+        self.unscored = (data.rows.source.unscored or {}).get(name, 0.0)
         self.class_count = len(self._places)
         self.notes = data.rows.source.notes + ((self._undefined_note(),) if self.undefined else ())
         self._evaluations: dict[Hashable, Evaluation] = {}
@@ -182,13 +184,20 @@ class Multiclass(Mapping[Any, Evaluation], Judged):
 
     def slices(self, period: Period | None = None) -> Sliced["Multiclass"]:
         """The results within each value of `by=`, such as each fold."""
-        return self.split(Sliced, (), period)
+        return self.split(Sliced, self._by, period)
+
+    def with_slices(self) -> Result:
+        return self.slices() if self._by else self
 
     def split(self, kind: type[Parts], by: tuple[str, ...], period: Period | None = None) -> Parts:
         if not self.data.rows.keys:
             raise InputError("there is nothing to slice by. Pass by= to rocpr.evaluate_classes.")
         slices = Slices.of(self.data.rows, period)
-        parts = {key: Multiclass(self.name, self.data.take(slices.rows_of(k))) for k, key in enumerate(slices.names)}
+        parts = {}
+        for place, key in enumerate(slices.names):
+            own = self.data.take(slices.rows_of(place))
+            own.rows.source.unscored = slices.unscored(self.data.rows, place)
+            parts[key] = Multiclass(self.name, own)
         return kind(self.name, parts, by, self, slices)
 
     def mean_of_folds(self) -> MeanOfFolds:
@@ -336,7 +345,7 @@ def evaluate_classes(
         labels: Each row's class; or, where a row can have several, a 0/1 column for each class.
         scores: A frame or mapping whose columns are named for the classes, or a matrix.
         classes: The class of each column of a matrix, such as `model.classes_`. The order is never guessed.
-        by: Columns that name slices or folds, for `Multiclass.slices`.
+        by: Columns that name slices or folds, for `Multiclass.slices`. `estimates` and a gate take them as slices.
         name: What to call the model.
         options: `weights`, `counts`, `cluster`, `missing`, `lower_is_positive` and `data`, as for `rocpr.evaluate`.
 
@@ -345,5 +354,7 @@ def evaluate_classes(
     >>> result["dog"].roc_auc(), round(result.roc_auc("macro"), 3)
     (0.5, 0.833)
     """
-    keys = () if by is None else tuple(as_keys(by).values())
-    return several_models(labels, {name: scores}, classes, RowOptions.of(options), keys)[0]
+    keys = {} if by is None else as_keys(by)
+    result = several_models(labels, {name: scores}, classes, RowOptions.of(options), tuple(keys.values()))[0]
+    result._by = tuple(keys)
+    return result

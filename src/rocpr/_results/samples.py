@@ -4,9 +4,12 @@ from collections.abc import Hashable, Mapping
 from itertools import combinations
 from typing import Unpack
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from rocpr._base.display import Block
 from rocpr._base.errors import InputError, option, plural
-from rocpr._base.types import Array, Difference
+from rocpr._base.types import Difference
 from rocpr._inference.options import IntervalOptions, TestKeywords, split
 from rocpr._inputs.slices import label_of
 from rocpr._render.printout import Printout
@@ -20,13 +23,15 @@ UNPAIRED = "These tests are unpaired: they take each sample to be of other cases
 
 
 def compare_samples(
-    samples: Groups, metrics: Names = (), *, ids: Mapping[str, Array] | None = None, **options: Unpack[TestKeywords]
+    samples: Groups, metrics: Names = (), *, ids: Mapping[str, ArrayLike] | None = None, **options: Unpack[TestKeywords]
 ) -> Printout:
     """Unpaired tests of one model between slices that are separate samples: what `rocpr compare --between` prints.
 
     `samples` comes from `rocpr.evaluate_groups`. `ids` are columns that name the cases, with a value for each row
     that was given, so that samples which share cases are refused. Takes the options of `Comparison.difference`.
     """
+    if not isinstance(samples, Groups):
+        raise InputError("samples are one model's slices, with two classes and no folds. Use rocpr.evaluate_groups.")
     how, params = split(options)
     asked = samples.ask(named(metrics, params), params)
     if isinstance(params.get("threshold"), Mapping):
@@ -36,15 +41,20 @@ def compare_samples(
             f"{plural(len(samples), 'sample')} with both classes cannot be compared pair by pair. "
             f"Name a column with 2 to {MOST_SAMPLES} values."
         )
-    kept = samples.overall.sample.require_rows("samples")[1].source.kept if ids else None
+    cases = {}
+    for column, given in (ids or {}).items():
+        source, values = samples.overall.sample.require_rows("ids")[1].source, np.asarray(given)
+        if len(values) != source.given:
+            raise InputError(f"ids {column!r} have {len(values):,} values for {source.given:,} rows. Give one a row.")
+        cases[column] = values if source.kept is None else values[source.kept]
     names = [(later, earlier) for earlier, later in combinations(samples, 2)]
     test: TestKeywords = {key: value for key, value in options.items() if key not in params}  # type: ignore[assignment]
 
     def difference(one: Hashable, other: Hashable, each: Asked) -> Difference:
         members = [samples.slices.rows_of(samples.slices.names.index(key)) for key in (one, other)]
         try:
-            for column, values in (ids or {}).items():
-                first, second = ((values if kept is None else values[kept])[own] for own in members)
+            for column, values in cases.items():
+                first, second = (values[own] for own in members)
                 refuse_same_cases(samples[one], samples[other], (first, second), f"by column {column!r}")
             return samples[one].unpaired_difference(samples[other], each.name, **test | each.params)
         except InputError as error:
@@ -55,6 +65,7 @@ def compare_samples(
             samples.overall.metric(*each),
             adjusted([(str(a), str(b)) for a, b in names], [difference(*pair, each) for pair in names]),
             values={str(name): ev.value(each.name, **each.params) for name, ev in samples.items()},
+            caution=next(filter(None, (ev.estimand(*each).caution() for ev in samples.values())), ""),
             is_in_summary=each in areas(),
         )
         for each in asked

@@ -85,7 +85,8 @@ class Sliced(Mapping[Any, Member], Result, Generic[Member]):
                 yield {"group": key} | {"fold" if kind == "group" else kind: keys[kind] for kind in keys}, curve
 
     def notes_within(self) -> list[str]:
-        return [note for each in (self._overall, *self.values()) if each is not None for note in each.notes]
+        results = (each for each in (self._overall, *self.values()) if each is not None)
+        return [note for each in results for note in each.notes] + self._folds_left_out()
 
     def spread(self, figure: str = "roc_auc", **where: Unpack[MetricParams]) -> Spread:
         """The plain mean of any metric over the slices, and its spread. Undefined slices are left out."""
@@ -155,7 +156,13 @@ class Sliced(Mapping[Any, Member], Result, Generic[Member]):
         return [TextTable(columns, lines), f"Between these, {said}.", *left_out]
 
     def left_out(self) -> list[str]:
-        return [f"Left out, for having {self.lack}: {listing(names)}."] if (names := self.undefined()) else []
+        names = self.undefined()
+        return [f"Left out, for having {self.lack}: {listing(names)}."] * bool(names) + self._folds_left_out()
+
+    def _folds_left_out(self) -> list[str]:
+        means = self.items() if self.unfolded is not None else ()
+        names = [f"{fold} of {label_of(key)!r}" for key, each in means for fold in each.folds_left_out()]
+        return [f"Folds left out of their slice's mean, for having only one class: {listing(names)}."] * bool(names)
 
     def blocks(self) -> list[Block]:
         return [self.overall.describe(), *self.slice_blocks({}, 0.95), *self.overall.notes]

@@ -12,7 +12,7 @@ from rocpr._metrics.registry import HEADLINES, MetricParams
 from rocpr._render.printout import Printout, Record
 from rocpr._results.evaluation import Evaluation
 from rocpr._results.grid import ResultGrid, Results
-from rocpr._results.judged import AREAS, Asked, Judged, Keys, Names, named
+from rocpr._results.judged import AREAS, Asked, Judged, Keys, Names, Result, named
 
 
 class _Section(NamedTuple):
@@ -35,7 +35,7 @@ def summarize(
     `metrics` are added to the usual figures, with intervals; `skill_test` and `histogram` add those. Takes the
     options of `Evaluation.interval`, and shows what a `threshold` does.
     """
-    grid, (how, params) = ResultGrid.of(result), split(options)
+    grid, (how, params) = ResultGrid.of(result.with_slices() if isinstance(result, Result) else result), split(options)
     if not grid.is_paired:
         raise InputError("a summary is of models on the same rows. Use rocpr.compare, or summarize each alone.")
     has_classes = grid.first.has_classes

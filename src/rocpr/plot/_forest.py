@@ -10,6 +10,7 @@ from rocpr._base.display import percent
 from rocpr._base.errors import InputError
 from rocpr._inference.options import IntervalOptions
 from rocpr._inputs.slices import label_of
+from rocpr._metrics.registry import of_whole_curve
 from rocpr._render.estimates import Estimates
 from rocpr._results.grid import ResultGrid, Results
 from rocpr._results.judged import AREAS, Asked, Judged, tabulate
@@ -27,7 +28,7 @@ def slices(
     Gives two axes, or one if `area` names a metric of the whole curve. A list of slices or classes, one for
     each model, shares the rows. Of more than 40 slices, the weakest are shown.
     """
-    asked = [Asked(name, {}) for name in (AREAS if area is None else [area])]
+    asked = [Asked(name, {}) for name in (AREAS if area is None else [of_whole_curve(area)])]
     whole = _series(result, asked, IntervalOptions(level))
     series = {name: each.shortened(MOST_SHOWN) for name, each in whole.items()}
     metrics = next(iter(series.values())).metrics
@@ -55,7 +56,7 @@ def slices(
                 where: dict[str, Any] = {"transform": panel.get_yaxis_transform(), "ha": "center", "va": "center"}
                 panel.text(0.5, row, "undefined: one class", color=GREY, fontsize="small", **where)
         panel.set_yticks(range(len(names)), labels if panel is canvas.axes[0] else [""] * len(names))
-        panel.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{metric.display}{mean} ({percent(level)} interval)")
+        panel.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{text(metric.display, 60)}{mean} ({percent(level)} interval)")
         panel.tick_params(axis="y", length=0)
     if any("too_few" in own.reasons(k) for own in series.values() for k in range(len(metrics))):
         canvas.notes.append("A point without a line has too few rows of a class for an interval.")

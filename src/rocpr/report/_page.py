@@ -12,7 +12,7 @@ from rocpr._base.errors import Caution, InputError, cautions
 from rocpr._base.outputs import atomic, check_output
 from rocpr._inference.options import IntervalOptions
 from rocpr._inputs.slices import label_of
-from rocpr._metrics.registry import canonical
+from rocpr._metrics.registry import of_whole_curve
 from rocpr._results.comparison import Comparison
 from rocpr._results.grid import ResultGrid, Results
 from rocpr._results.judged import Asked, Judged, Names, areas
@@ -62,7 +62,7 @@ def write(
     grid, options = ResultGrid.of(result), IntervalOptions(level)
     if grid.is_paired and len(grid) > 1:
         grid = Comparison({name: each if name in grid.slices else grid[name] for name, each in grid.members.items()})
-    extra = [Asked(name, {}) for name in map(canonical, [metrics] if isinstance(metrics, str) else metrics)]
+    extra = [Asked(name, {}) for name in map(of_whole_curve, [metrics] if isinstance(metrics, str) else metrics)]
     asked = areas() + [each for each in extra if each not in areas()]
     sliced = [*ResultGrid.of(result).parts.items(), *_slices(slices)]
     models = ResultGrid.of(grid.pooled)
