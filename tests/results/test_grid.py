@@ -92,6 +92,11 @@ def test_an_infinite_loss_has_no_interval_and_hides_nothing_else():
     assert found.select("value", "reason").rows() == [(math.inf, "no_variation"), (pytest.approx(2 / 3), None)]
 
 
+def test_an_infinite_ratio_keeps_its_lower_bound():
+    ev = rocpr.evaluate([0] * 9 + [1] * 9, range(18))
+    assert 1 < ev.estimate("lr+", threshold=12).low < ev.value("lr+", threshold=12) == math.inf
+
+
 def test_metrics_are_flat_and_named_apart(rows):
     ev = rocpr.evaluate("y", "new", data=rows)
     assert ev.metrics()["average_precision_low"] == ev.interval("average_precision").low

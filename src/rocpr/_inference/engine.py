@@ -119,7 +119,7 @@ def or_reason(estimand: Estimand, options: IntervalOptions) -> Estimate:
     value = estimand.value()
     if reason := estimand.too_few() or ("it is undefined" if math.isnan(value) else None):
         return Estimate.without_interval(value, options.level, reason)
-    if math.isinf(value):
+    if math.isinf(value) and estimand.metric.measure is None:  # a ratio of counts still has a lower bound
         return replace(Estimate.without_interval(value, options.level, "it is infinite"), se=0.0)
     return estimate(estimand, options)
 
