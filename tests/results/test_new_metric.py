@@ -19,7 +19,7 @@ def credit(fpr):
 
 
 def croc(table):
-    """The area under the concentrated ROC curve (Swamidass et al. 2010)."""
+    """The area under the concentrated ROC curve."""
     found = table.sum(lambda chunk: (chunk.positive * credit(chunk.fp / chunk.totals.negative)).sum(axis=0))
     return found / table.totals.positive
 
