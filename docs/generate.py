@@ -33,6 +33,7 @@ INTERNAL = {
     "ask",
     "tables",
     "of",
+    "of_each",
     "warn_if_doubtful",
 }
 EVERYWHERE = ("estimates", "metrics")

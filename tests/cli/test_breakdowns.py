@@ -180,10 +180,9 @@ def test_a_slice_that_loses_most_rows_to_missing_values_fails_the_gate(run, rows
     is_here = (pl.col("site") < 2) | (pl.int_range(ROWS) < 3 * left)
     rows = rows.with_columns(pl.col("y").cast(int), p_0=-pl.col("old"), p_1=pl.when(is_here).then("old"))
     done = run(rows, f"check {scores} --missing drop --by site --require roc_auc>0.5")
-    assert done.status == 1
-    assert done.out.endswith(
-        f"of the 600 rows that have a label; in slice '2', {200 - left} of 200 rows were dropped.\n"
-    )
+    name, lost = "p" if "prefix" in scores else "p_1", 200 - left
+    unscored = f"{name!r} has no score in {lost} of the 600 rows that have a label"
+    assert (done.status, done.out) == (1, f"FAIL: {unscored}; in slice '2', {lost} of 200 rows were dropped.\n")
 
 
 def test_a_strict_gate_fails_for_a_figure_that_a_slice_lacks(run, rows):

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType
@@ -99,6 +99,9 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     return InputError(f"there is no {kind} {name!r}. {cure}")
 
 
-def unexpected(keyword: str, known: Iterable[str]) -> TypeError:
-    """The error for a keyword that a function with `**options` does not take."""
-    return TypeError(f"unexpected keyword argument {keyword!r}. The options here are {listing(list(known), most=20)}.")
+def refuse_unexpected(keywords: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a keyword that a function with `**options` does not take."""
+    for keyword in keywords:
+        if keyword not in known:
+            options = listing(list(known), most=20)
+            raise TypeError(f"unexpected keyword argument {keyword!r}. The options here are {options}.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypedDict
 
-from rocpr._base.errors import InputError, listing, option, unexpected
+from rocpr._base.errors import InputError, listing, option, refuse_unexpected
 
 Missing = Literal["error", "drop"]
 
@@ -51,10 +51,10 @@ class RowOptions(NamedTuple):
 
     @staticmethod
     def of(keywords: RowKeywords) -> "RowOptions":
-        for name in keywords:
-            if name not in RowOptions._fields:
-                raise unexpected(name, RowOptions._fields[:-1])
-        return RowOptions(**keywords) if keywords else NO_OPTIONS
+        if not keywords:
+            return NO_OPTIONS
+        refuse_unexpected(keywords.keys() - {"origin"}, RowOptions._fields[:-1])  # only the readers give an origin
+        return RowOptions(**keywords)
 
 
 NO_OPTIONS = RowOptions()

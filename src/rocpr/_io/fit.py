@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 
 import polars as pl
 
-from rocpr._base.errors import InputError, on_command_line, option, plural, unexpected
+from rocpr._base.errors import InputError, on_command_line, option, plural, refuse_unexpected
 from rocpr._base.outputs import check_output
 from rocpr._inputs.options import Missing
 from rocpr._io.clean import is_text
@@ -64,8 +64,7 @@ def fit_file(
         keep: Further columns to copy to it, such as an id.
         fold_column: Also write each row's fold, under this name.
     """
-    if strange := options.keys() - ReadingKeywords.__annotations__.keys():
-        raise unexpected(strange.pop(), ReadingKeywords.__annotations__)
+    refuse_unexpected(options, ReadingKeywords.__annotations__)
     if in_sample and (folds is not None or fold_column):
         raise InputError(
             f"in-sample scores have no folds. Leave out either {option('in_sample', True)}, "

@@ -126,8 +126,7 @@ class Request(FileOptions):
     def evaluations(self) -> list[Evaluation]:
         """One evaluation for each score column, all on the same rows."""
         if self.gives_rows:
-            rows = self.rows()
-            return [Evaluation.of(rows, name).warn_if_doubtful() for name in rows.scores]
+            return Evaluation.of_each(self.rows())
         counted, notes = self.counted()
         return counted.evaluations(self.prevalence, notes)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from rocpr._base import forks
-from rocpr._base.errors import InputError, listing, option, plural, unexpected
+from rocpr._base.errors import InputError, listing, option, plural, refuse_unexpected
 from rocpr._base.outputs import check_output
 from rocpr._base.types import Threshold
 from rocpr._inputs.rows import Rows
@@ -174,7 +174,7 @@ def _evaluations_after_fork(request: Request) -> list[Evaluation]:
     with tempfile.TemporaryDirectory(prefix="rocpr-") as folder:
         found = in_new_process(_rows_or_counts, request, counts := Path(folder, "counts.rocpr"))
         if isinstance(found, Rows):
-            return [Evaluation.of(found, name).warn_if_doubtful() for name in found.scores]
+            return Evaluation.of_each(found)
         return Request(counts, memory=request.memory).counted()[0].evaluations(request.prevalence, found)
 
 
@@ -191,8 +191,7 @@ def _rows_or_counts(request: Request, counts: Path) -> Rows | list[str]:
 
 def _request(paths: Paths, scores: str | Sequence[str], options: dict[str, Any], but: Sequence[str] = ()) -> Request:
     known = [field.name for field in fields(Request) if field.name not in ("paths", "scores", *but)]
-    if strange := [name for name in options if name not in known]:
-        raise unexpected(strange[0], known)
+    refuse_unexpected(options, known)
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in (given := given | {"scores": scores}).items():
         given[name] = [value] if name in ("scores", "by", "score_prefix") and isinstance(value, str) else value

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypedDict, cast
 import numpy as np
 
 from rocpr import measures
-from rocpr._base.errors import InputError, listing, option, unexpected, unknown
+from rocpr._base.errors import InputError, listing, option, refuse_unexpected, unknown
 from rocpr._base.types import BoolArray, FloatArray, Numbers, Threshold
 from rocpr._kernels.plain import Cells
 from rocpr._metrics import areas, distribution, influence
@@ -140,8 +140,7 @@ def given(params: MetricParams) -> set[str]:
     """Which of these say anything."""
     if not params:
         return set()
-    if strange := params.keys() - MetricParams.__optional_keys__:
-        raise unexpected(strange.pop(), sorted(MetricParams.__optional_keys__))
+    refuse_unexpected(params, sorted(MetricParams.__optional_keys__))
     return {key for key, value in params.items() if value is not None and value is not False}
 
 

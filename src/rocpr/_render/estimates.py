@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from rocpr import measures
 from rocpr._base.display import Block, TextTable, count, number, percent, span
 from rocpr._base.errors import listing, plural
 from rocpr._base.types import Array, Estimate, FloatArray, whole_if_exact
@@ -143,7 +144,7 @@ class Estimates:
         names = [label_of(name) if isinstance(name, tuple) else name for name in self.names]
         first = pl.Series(names if len(set(map(type, names))) == 1 else list(map(str, names)))
         columns = {**dict(zip(COUNTS, self.sizes, strict=True)), "prevalence": self.prevalence, **self.ends(), **more}
-        for name in columns.keys() & {*COUNTS, "tp", "fp", "fn", "tn", "flagged"}:
+        for name in columns.keys() & {*COUNTS, *measures.COUNTS}:
             if ((columns[name] == np.rint(columns[name])) & (columns[name] < 2**53)).all():
                 columns[name] = columns[name].astype(np.int64)
         return pl.DataFrame(

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Unpack
 
 from rocpr._base.display import Block
-from rocpr._base.errors import InputError, on_command_line, option, plural, unexpected
+from rocpr._base.errors import InputError, on_command_line, option, plural, refuse_unexpected
 from rocpr._inference.options import IntervalOptions
 from rocpr._inputs.options import IN_MEMORY
 from rocpr._render.printout import Printout, Record
@@ -41,8 +41,7 @@ class Chooser:
     """Chooses a threshold on any curve. Without a goal, the first curve settles one for all, and `notes` say so."""
 
     def __init__(self, goal: GoalOptions, locate: Callable[[int], str] = IN_MEMORY.locate) -> None:
-        if strange := goal.keys() - GoalOptions.__optional_keys__:
-            raise unexpected(strange.pop(), sorted(GoalOptions.__optional_keys__))
+        refuse_unexpected(goal, sorted(GoalOptions.__optional_keys__))
         given = {name: value for name, value in goal.items() if value is not None}
         self.goal, self.locate, self.notes = goal.copy(), locate, list[str]()
         self.prices = {name: value for name, value in given.items() if name.endswith(("_cost", "_benefit"))}

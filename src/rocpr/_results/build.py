@@ -37,7 +37,7 @@ class Layout(NamedTuple):
             )
         rows = found if isinstance(found, Rows) else found[0].data.rows
         if not rows.keys:
-            return [Evaluation.of(rows, name).warn_if_doubtful() for name in rows.scores] if found is rows else found  # type: ignore[return-value]
+            return Evaluation.of_each(found) if isinstance(found, Rows) else found
         source = replace(rows.source, keys_left_out=rows.source.keys_left_out[: len(self.by) or 1])
         outer = replace(rows, keys=rows.keys[: len(self.by) or 1], source=source)
         sliced: Sequence[Sliced[Judged]]

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from rocpr._base.display import Block, TextTable, as_markdown, percent, printable
-from rocpr._base.errors import InputError, cautions, listing, option, plural, unexpected, unknown
+from rocpr._base.errors import InputError, cautions, listing, option, plural, refuse_unexpected, unknown
 from rocpr._base.types import IntArray, jsonable
 from rocpr._inputs.masses import check_share
 from rocpr._inputs.options import RowKeywords, RowOptions
@@ -109,8 +109,7 @@ def check(
     >>> check([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], require="roc_auc>=0.8")
     FAIL: ROC AUC of 'scores' is 0.750, which misses >= 0.8.
     """
-    if strange := options.keys() - CheckKeywords.__optional_keys__:
-        raise unexpected(strange.pop(), sorted(CheckKeywords.__optional_keys__))
+    refuse_unexpected(options, sorted(CheckKeywords.__optional_keys__))
     how: Any = {name: value for name, value in options.items() if name in RowOptions._fields}
     params = registry.only(options, options.keys() - how.keys())
     gate = Gate.of(require, baseline is not None, metrics, margin, confidence, strict, seed)
@@ -240,7 +239,7 @@ class Gate:
         sizes = dict(zip(slices.names, slices.sizes.tolist(), strict=True)) | dict.fromkeys(slices.emptied, 0)
         defined, with_both = set(first.defined), set(pooled.defined)
         of_one_class, gaps = self._of_one_class(pooled, asked), rows and rows.source.gaps
-        for key, size in sizes.items():
+        for place, (key, size) in enumerate(sizes.items()):
             lacking: list[Verdict] = []
             if key in defined:
                 found = self._verdicts([each[key] for each in sliced], asked, count, is_slice=True)
@@ -256,7 +255,7 @@ class Gate:
                 if (lost := int(is_lost[slices.left_out[key]].sum())) > size:
                     found, lacking = [Verdict(False, f"{lost:,} of {lost + size:,} rows were dropped", _DROPPED)], []
                 elif size:
-                    here = slices.rows_of(slices.names.index(key)), slices.left_out[key]
+                    here = slices.rows_of(place), slices.left_out[key]
                     found = _unscored(list(grid.values()), here, count) + found
             unjudged += [repr(label_of(key))] * bool(lacking)
             verdicts += [

@@ -29,6 +29,11 @@ class Evaluation(Certainty, Choosing):
         source, unscored = rows.source, (rows.source.unscored or {}).get(model, 0.0)
         return cls(model, sample, rows.classes, source.used, source.dropped, source.notes, unscored)
 
+    @classmethod
+    def of_each(cls, rows: Rows) -> list["Evaluation"]:
+        # Every model in checked rows, with a warning for any that is doubtful.
+        return [cls.of(rows, name).warn_if_doubtful() for name in rows.scores]
+
     def warn_if_doubtful(self) -> "Evaluation":
         """Warn if the scores look like predicted labels, or rank the classes backwards."""
         table = self.count_table

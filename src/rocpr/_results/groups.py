@@ -36,7 +36,7 @@ from rocpr._table import points
 from rocpr._table.counts import Weighting
 from rocpr._table.points import OperatingPoint
 from rocpr._thresholds.goals import Constraints
-from rocpr.measures import Better, Confusion, lookup
+from rocpr.measures import COUNTS, Better, Confusion, lookup
 
 if TYPE_CHECKING:
     import polars as pl
@@ -136,7 +136,7 @@ class Groups(Sliced[Evaluation]):
 
     def tabulated(self, asked: Sequence[Asked], options: IntervalOptions) -> Estimates:
         is_usual = all(each in areas() for each in asked) and options.method is None and options.stratified
-        if is_usual and options in self._areas and list(asked) == areas():
+        if (is_kept := is_usual and list(asked) == areas()) and options in self._areas:
             return self._areas[options]
         table = Estimates.blank("group", self.slices.names, [self._metric(*each) for each in asked], options.level)
         alone = self._enter_together(table) if is_usual else np.arange(len(table.names))
@@ -146,7 +146,7 @@ class Groups(Sliced[Evaluation]):
                 values = metric.measure(self.counts_at(metric.threshold)[1])  # one class may have a recall
                 numbers[0] = np.where(np.isnan(numbers[0]), values, numbers[0])
         table = replace(table, within={"model": self.name})
-        return self._areas.setdefault(options, table) if is_usual and list(asked) == areas() else table
+        return self._areas.setdefault(options, table) if is_kept else table
 
     def _metric(self, name: str, params: MetricParams) -> Metric:
         return registry.metric(name, params, self.name)
@@ -194,7 +194,7 @@ class Groups(Sliced[Evaluation]):
         blocks: list[Block] = [table.take(shown).blocks(title)[0] if len(shown) else "", remarks, said]
         if at_threshold and len(shown):
             forms: list[Callable[[float], str]] = [str]
-            forms += [count if name in (*Confusion._fields, "flagged") else number for name in POINT_COLUMNS]
+            forms += [count if name in COUNTS else number for name in POINT_COLUMNS]
             columns = [map(form, column[shown]) for form, column in zip(forms, at_threshold.values(), strict=True)]
             lines = list(zip(map(label_of, table.take(shown).names), *columns, strict=True))
             blocks.append(TextTable([title, "Threshold", *POINT_COLUMNS.values()], lines))

@@ -22,7 +22,7 @@ from rocpr._metrics.registry import Metric
 from rocpr._results.averages import class_masses, is_defined
 from rocpr._table import points
 from rocpr._table.counts import Chunk, CountTable, Table
-from rocpr.measures import MEASURES
+from rocpr.measures import COUNTS, MEASURES
 
 _ROUNDING = 0.005
 """How far off a probability may be for having been saved with two decimals."""
@@ -156,7 +156,6 @@ _FORMULAS = {
 }
 _OF_ALL_LABELS = ("accuracy", "error")
 """With several labels a row, a row is right only if every label is."""
-_COUNTS = ("tp", "fp", "fn", "tn", "flagged")
 
 
 def is_joint(data: ClassRows, name: str) -> bool:
@@ -166,8 +165,8 @@ def is_joint(data: ClassRows, name: str) -> bool:
 
 def refuse_means(name: str, average: str) -> None:
     """Refuse a figure whose mean over the classes would be read as something else."""
-    if name == "chi_square" or (name in _COUNTS and average != "micro"):
-        total = f"For the total, add {option('average', 'micro')}; or take" if name in _COUNTS else "Take"
+    if name == "chi_square" or (name in COUNTS and average != "micro"):
+        total = f"For the total, add {option('average', 'micro')}; or take" if name in COUNTS else "Take"
         raise InputError(
             f"a mean of {name} over classes is not the {name} of the classes. {total} one class at a time."
         )

@@ -7,7 +7,7 @@ from typing import TypedDict, Unpack
 
 from rocpr import measures
 from rocpr._base.display import count, percent
-from rocpr._base.errors import InputError, option, unexpected
+from rocpr._base.errors import InputError, option, refuse_unexpected
 from rocpr._base.types import whole_if_exact
 from rocpr._inference.variance import ScoredSample
 from rocpr._table import points
@@ -29,8 +29,7 @@ class Constraints(TypedDict, total=False):
 
 def goal_of(sample: ScoredSample, words: str, objective: Objective, *names: str, **given: Unpack[Constraints]) -> Goal:
     """The goal of an objective, under the checked constraints."""
-    if strange := given.keys() - Constraints.__annotations__.keys():
-        raise unexpected(strange.pop(), Constraints.__annotations__)
+    refuse_unexpected(given, Constraints.__annotations__)
     limits = [*_limits(given.get("at_least"), 1), *_limits(given.get("at_most"), -1)]
     confidence = given.get("confidence")
     counted = [limit for limit in limits if measures.lookup(limit.name).name in measures.COUNTS]

@@ -90,7 +90,9 @@ def _spread(frames: "Frames") -> "tuple[pl.DataFrame, int]":
 
 
 def _readable(table: "pl.DataFrame") -> TextTable:
-    counts = ("tp", "fp", "fn", "tn", "flagged", "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
+    from rocpr.measures import COUNTS
+
+    counts = (*COUNTS, "_POS_", "_NEG_", "_FALPOS_", "_FALNEG_")
     exact = ("model", "group", "class", "threshold", "_SOURCE_", "_PROB_")
     names = table.columns[:10]
     forms = [str if name in exact else count if name in counts else number for name in names]

@@ -17,7 +17,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import offset_copy
 
 from rocpr._base.display import printable
-from rocpr._base.errors import InputError, option, plural, unexpected, warn
+from rocpr._base.errors import InputError, option, plural, refuse_unexpected, warn
 from rocpr._base.outputs import atomic, check_output
 from rocpr._results.evaluation import Evaluation
 from rocpr._results.grid import ResultGrid, Results
@@ -93,8 +93,7 @@ class Canvas:
     def __init__(
         self, result: Results, ax: Panels, look: Look, count: int = 1, panel: tuple[float, float] = SQUARE
     ) -> None:
-        if strange := look.keys() - Look.__annotations__.keys():
-            raise unexpected(strange.pop(), Look.__annotations__)
+        refuse_unexpected(look, Look.__annotations__)
         self.look, self.notes, self.is_ours = look, ResultGrid.of(result).notes_within(), ax is None
         self._legend_titles: dict[Axes, str | None] = {}
         self.columns = count if count <= 3 else 2 if count == 4 else 3
