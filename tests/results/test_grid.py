@@ -255,3 +255,8 @@ def test_scores_alone_can_be_flagged(tmp_path):
     (tmp_path / "new.csv").write_text("id,score\na,0.2\nb,\nc,0.7\n")
     rocpr.flag_file(tmp_path / "new.csv", tmp_path / "out.csv", {"Score": 0.5})
     assert pl.read_csv(tmp_path / "out.csv")["flagged"].to_list() == [0, None, 1]
+
+
+def test_folds_may_be_named_by_several_columns(rows):
+    folds = rocpr.evaluate_folds("y", "new", folds=["site", "fold"], weights="w", data=rows)
+    assert folds.mean.roc_auc() == pytest.approx(slow_mean(rows, "new", ["site", "fold"]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Unpack, overload
+from typing import Any, NamedTuple, Unpack, cast, overload
 
 from rocpr._base.errors import InputError, option
 from rocpr._inputs.columns import named_columns
@@ -50,7 +50,7 @@ class Layout(NamedTuple):
             models = (Multiclass(each.name, each.data._replace(rows=outer)) for each in found)
             sliced = [each.split(Sliced if self.by else Folded, self.by or ("fold",), self.period) for each in models]
         if self.fold is not None:
-            warn_of_leaks(rows)
+            warn_of_leaks(rows, rows.keys[-1])
         return [self._means(each, rows.keys[-1]) for each in sliced] if self.by and self.fold is not None else sliced
 
     def _means(self, sliced: Sliced[Judged], folds: Key) -> Sliced[MeanOfFolds]:
@@ -87,9 +87,7 @@ def build(
     doubts: bool = True,
 ) -> Sequence[OneModel]:
     """Each model's result, from columns in memory."""
-    if options.get("data") is not None and isinstance(by, list | tuple) and all(isinstance(name, str) for name in by):
-        by = {name: name for name in by}
-    slicing, folding = ({} if each is None else as_keys(each) for each in (by, folds))
+    slicing, folding = ({} if by is None else _key_columns(by, options)), ({} if folds is None else as_keys(folds))
     if len(folding) > 1:
         raise InputError("the folds are one column. To slice the rows as well, add by=.")
     layout = Layout(tuple(slicing), period, next(iter(folding), None))
@@ -148,10 +146,18 @@ def evaluate_folds(labels: object, scores: object, *, folds: object, **options: 
     (1.0, 0.75)
     """
     _require(folds, "folds", "fold")
-    keys, name = as_keys(folds), model_name(scores)
+    keys, name = _key_columns(folds, options), model_name(scores)
     rows = prepare(labels, {name: scores}, RowOptions.of(options), keys=tuple(keys.values())).owned()
-    warn_of_leaks(rows)
+    warn_of_leaks(rows, rows.keys[0])
     return Folds(rows, name, tuple(keys))
+
+
+def _key_columns(given: object, options: RowKeywords) -> Mapping[str, object]:
+    """With `data=`, a list of text is a list of names, and not one column."""
+    is_names = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    if is_names and options.get("data") is not None:
+        return {name: name for name in cast("Sequence[str]", given)}
+    return as_keys(given)
 
 
 def _require(column: object, keyword: str, part: str) -> None:

@@ -12,7 +12,7 @@ from rocpr._base.errors import InputError, listing, plural, warn
 from rocpr._base.types import IntArray, PerClass, cached
 from rocpr._inference.estimand import Estimand, Term
 from rocpr._inference.options import IntervalOptions
-from rocpr._inputs.rows import Rows
+from rocpr._inputs.rows import Key, Rows
 from rocpr._metrics.registry import HEADLINES, Metric, MetricParams
 from rocpr._render.estimates import Estimates, header
 from rocpr._results.judged import Asked, Judged, Keys, areas, tabulate
@@ -155,11 +155,10 @@ def _joined_where_lone(terms: list[Term], strata: IntArray, classes: IntArray) -
     ]
 
 
-def warn_of_leaks(rows: Rows) -> None:
-    """Warn if a cluster has rows in several folds, which are the last key's values."""
+def warn_of_leaks(rows: Rows, folds: Key) -> None:
+    """Warn if a cluster has rows in several folds."""
     if rows.cluster is None:
         return
-    folds = rows.keys[-1]
     a_fold = np.empty(rows.cluster.max() + 1, np.intp)
     a_fold[rows.cluster] = folds.codes
     if split := len(np.unique(rows.cluster[a_fold[rows.cluster] != folds.codes])):

@@ -203,7 +203,7 @@ class Multiclass(Mapping[Any, Evaluation], Judged):
     def mean_of_folds(self) -> MeanOfFolds:
         """The mean over the values of `by=`, taken as the folds of a cross-validation."""
         folds = self.split(Folded, ("fold",))
-        warn_of_leaks(self.data.rows)
+        warn_of_leaks(self.data.rows, self.data.rows.keys[0])
         return MeanOfFolds(folds)
 
     def table(self, level: float = 0.95) -> "pl.DataFrame":
